@@ -1,0 +1,38 @@
+#include "corefile/demangle.h"
+
+// Keeps libiberty from declaring a basename that conflicts with glibc's.
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+namespace corefile {
+namespace {
+
+std::string demangle_cxx(const std::string &symbol) {
+  std::string name;
+  const auto append = [](const char *text, std::size_t size, void *out) {
+    static_cast<std::string *>(out)->append(text, size);
+  };
+  if (cplus_demangle_v3_callback(symbol.c_str(), DMGL_ANSI, append, &name) == 0) return symbol;
+  for (std::size_t tag = 0; (tag = name.find("[abi:", tag)) != std::string::npos;) {
+    const std::size_t end = name.find(']', tag);
+    if (end == std::string::npos) break;
+    name.erase(tag, end + 1 - tag);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::string source_name(std::string_view symbol) {
+  std::string name(symbol.substr(0, symbol.find_first_of(".@")));
+  if (name.starts_with("_Z")) return demangle_cxx(name);
+
+  constexpr std::string_view module_mark = "_MOD_";
+  const std::size_t mark = name.find(module_mark);
+  if (name.starts_with("__") && mark != std::string::npos && mark > 2) {
+    return name.replace(mark, module_mark.size(), "::").substr(2);
+  }
+  return name;
+}
+
+}  // namespace corefile

@@ -1,0 +1,103 @@
+#include "corefile/dwarf_expression.h"
+
+#include <dwarf.h>
+
+namespace corefile {
+namespace {
+
+using Word = std::optional<std::uint64_t>;
+
+class Stack {
+ public:
+  bool push(Word value) {
+    if (!value || size_ == values_.size()) return false;
+    values_[size_++] = *value;
+    return true;
+  }
+  Word pop() { return size_ == 0 ? Word{} : values_[--size_]; }
+  Word peek(std::uint64_t depth) const {
+    return depth < size_ ? values_[size_ - 1 - depth] : Word{};
+  }
+
+ private:
+  std::array<std::uint64_t, 16> values_{};
+  std::size_t size_ = 0;
+};
+
+Word plus(Word value, std::uint64_t offset) { return value ? *value + offset : Word{}; }
+
+Word binary(unsigned operation, std::uint64_t left, std::uint64_t right) {
+  constexpr std::uint64_t bits = 64;
+  const auto order = static_cast<std::int64_t>(left) <=> static_cast<std::int64_t>(right);
+  switch (operation) {
+  case DW_OP_plus: return left + right;
+  case DW_OP_minus: return left - right;
+  case DW_OP_mul: return left * right;
+  case DW_OP_and: return left & right;
+  case DW_OP_or: return left | right;
+  case DW_OP_xor: return left ^ right;
+  case DW_OP_shl: return right < bits ? left << right : 0;
+  case DW_OP_shr: return right < bits ? left >> right : 0;
+  case DW_OP_eq: return std::is_eq(order);
+  case DW_OP_ne: return std::is_neq(order);
+  case DW_OP_lt: return std::is_lt(order);
+  case DW_OP_le: return std::is_lteq(order);
+  case DW_OP_gt: return std::is_gt(order);
+  case DW_OP_ge: return std::is_gteq(order);
+  default: return std::nullopt;
+  }
+}
+
+bool execute(const Dwarf_Op &operation, Stack &stack, const ExpressionContext &context) {
+  const unsigned atom = operation.atom;
+  if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) return stack.push(atom - DW_OP_lit0);
+  if (atom >= DW_OP_const1u && atom <= DW_OP_consts) return stack.push(operation.number);
+  if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) {
+    return stack.push(plus(context.registers.get(atom - DW_OP_breg0), operation.number));
+  }
+  switch (atom) {
+  case DW_OP_bregx:
+    return stack.push(plus(context.registers.get(operation.number), operation.number2));
+  case DW_OP_call_frame_cfa:
+    return context.frame_address && stack.push(context.frame_address->value);
+  case DW_OP_plus_uconst: return stack.push(plus(stack.pop(), operation.number));
+  case DW_OP_dup: return stack.push(stack.peek(0));
+  case DW_OP_over: return stack.push(stack.peek(1));
+  case DW_OP_pick: return stack.push(stack.peek(operation.number));
+  case DW_OP_drop: return stack.pop().has_value();
+  case DW_OP_nop: return true;
+  case DW_OP_deref: {
+    const Word address = stack.pop();
+    return address && stack.push(context.memory.value<std::uint64_t>({*address}));
+  }
+  default: {
+    const Word right = stack.pop();
+    const Word left = stack.pop();
+    if (atom == DW_OP_swap) return stack.push(right) && stack.push(left);
+    return left && right && stack.push(binary(atom, *left, *right));
+  }
+  }
+}
+
+}  // namespace
+
+Word evaluate(std::span<const Dwarf_Op> operations, const ExpressionContext &context) {
+  Stack stack;
+  for (const Dwarf_Op &operation : operations) {
+    if (!execute(operation, stack, context)) return std::nullopt;
+  }
+  return stack.pop();
+}
+
+Word evaluate_location(std::span<const Dwarf_Op> operations, const ExpressionContext &context) {
+  if (operations.empty()) return std::nullopt;
+  const Dwarf_Op &last = operations.back();
+  if (last.atom == DW_OP_regx) return context.registers.get(last.number);
+  if (last.atom == DW_OP_stack_value) {
+    return evaluate(operations.first(operations.size() - 1), context);
+  }
+  const Word address = evaluate(operations, context);
+  return address ? context.memory.value<std::uint64_t>({*address}) : std::nullopt;
+}
+
+}  // namespace corefile

@@ -1,0 +1,41 @@
+// Bounds-checked views of untrusted bytes.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace corefile {
+
+using Bytes = std::span<const std::byte>;
+
+// The part of [offset, offset + size) that `bytes` holds: shorter than asked, or empty, at its end.
+inline Bytes slice(Bytes bytes, std::uint64_t offset, std::uint64_t size = UINT64_MAX) {
+  if (offset >= bytes.size()) return {};
+  return bytes.subspan(offset, std::min<std::uint64_t>(size, bytes.size() - offset));
+}
+
+template <class T>
+std::optional<T> value_at(Bytes bytes, std::uint64_t offset = 0) {
+  const Bytes part = slice(bytes, offset, sizeof(T));
+  if (part.size() < sizeof(T)) return std::nullopt;
+  T value{};
+  std::memcpy(&value, part.data(), sizeof(T));
+  return value;
+}
+
+inline std::string_view as_text(Bytes bytes) {
+  return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
+}
+
+// The text from `offset` to the next NUL or the end.
+inline std::string_view string_at(Bytes bytes, std::uint64_t offset = 0) {
+  const std::string_view text = as_text(slice(bytes, offset));
+  return text.substr(0, text.find('\0'));
+}
+
+}  // namespace corefile

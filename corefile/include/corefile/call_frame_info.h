@@ -1,0 +1,45 @@
+// How to find the caller's registers at each address of one image.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <memory>
+#include <vector>
+
+#include "corefile/architecture.h"
+#include "corefile/elf_image.h"
+
+namespace corefile {
+
+struct UnwindRule {
+  struct Saved {
+    unsigned number;
+    std::vector<Dwarf_Op> location;
+  };
+  std::vector<Dwarf_Op> frame_address;
+  std::vector<Saved> saved;  // Callee-saved registers that are not listed keep their value.
+  bool outermost = false;
+  bool signal_frame = false;
+
+  // Takes the row for `address` from .eh_frame or .debug_frame.
+  static std::optional<UnwindRule> find(Dwarf_CFI *table, LinkAddress address,
+                                        const Architecture &architecture);
+};
+
+class CallFrameInfo {
+ public:
+  explicit CallFrameInfo(const ElfImage &image);
+
+  Dwarf_CFI *table() const { return table_.get(); }
+  // The function around `address`, with its padding. This works without symbols.
+  std::optional<Range<LinkAddress>> function_at(LinkAddress address) const;
+
+ private:
+  struct End {
+    void operator()(Dwarf_CFI *table) const { dwarf_cfi_end(table); }
+  };
+  const ElfImage &image_;
+  std::unique_ptr<Dwarf_CFI, End> table_;
+};
+
+}  // namespace corefile

@@ -1,0 +1,44 @@
+// The functions and lines of one DWARF unit. Its functions are indexed when it is constructed.
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include <vector>
+
+#include "corefile/address.h"
+#include "corefile/source_frame.h"
+
+namespace corefile {
+
+class CompileUnit {
+ public:
+  explicit CompileUnit(Dwarf_Die unit);
+
+  // Innermost first. A unit that has lines but no function there gives one nameless frame.
+  std::vector<SourceFrame> frames_at(LinkAddress address);
+  // Every place in the same function where the code of the line at `address` starts or resumes.
+  std::vector<LinkAddress> line_starts(LinkAddress address);
+
+ private:
+  struct Function {
+    Range<LinkAddress> range;
+    Dwarf_Die die;
+  };
+
+  void index_functions(Dwarf_Die scope, bool in_function, unsigned depth);
+  void describe(Dwarf_Die function, SourceFrame &frame);
+  std::string function_around(const SourceLine &place);
+  SourceLine first_line(Dwarf_Die function);
+  SourceLine line_of(Dwarf_Line *row);
+  SourceLine line_attribute(Dwarf_Die die, unsigned file_attribute, unsigned line_attribute);
+  std::string full_path(const char *file);
+
+  Dwarf_Die unit_;
+  std::vector<Function> functions_;
+  std::vector<Dwarf_Die> top_level_functions_;
+};
+
+// The address ranges of a DIE, less those of code that the linker discarded.
+std::vector<Range<LinkAddress>> code_ranges(Dwarf_Die die);
+
+}  // namespace corefile

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace corefile {
+
+// The qualified name behind a C, C++ or Fortran symbol, without parameters or the suffixes that
+// compilers add: "_ZN4mesh6refineEi.isra.0" and "__mesh_MOD_refine" both give "mesh::refine".
+std::string source_name(std::string_view symbol);
+
+}  // namespace corefile

@@ -1,0 +1,34 @@
+// A regular file, mapped into memory. Devices and FIFOs are never opened.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "corefile/bytes.h"
+
+namespace corefile {
+
+class MappedFile {
+ public:
+  // Writes to a copy-on-write mapping never reach the file.
+  enum class Access { read_only, copy_on_write };
+
+  // Throws InputError, with the path and the cause.
+  explicit MappedFile(const std::string &path, Access access = Access::read_only);
+
+  Bytes bytes() const { return {data_.get(), data_.get_deleter().size}; }
+
+  // Tells the kernel not to read ahead: only scattered pages will be touched.
+  void expect_random_access() const;
+  // Drops the touched pages from the resident set. Views stay valid.
+  void release_pages() const;
+
+ private:
+  struct Unmap {
+    std::size_t size;
+    void operator()(std::byte *data) const;
+  };
+  std::unique_ptr<std::byte, Unmap> data_{nullptr, Unmap{0}};
+};
+
+}  // namespace corefile

@@ -1,0 +1,45 @@
+// The ELF notes of a core: what the kernel says about the process.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "corefile/architecture.h"
+
+namespace corefile {
+
+struct Signal {
+  int number = 0;
+  ThreadId thread{};
+  std::optional<int> code;
+  std::optional<Address> fault_address;
+  std::optional<std::int32_t> sender_pid;
+};
+
+struct FileMapping {
+  Range<Address> range;
+  std::uint64_t file_offset = 0;
+  std::string_view path;
+};
+
+struct Notes {
+  std::optional<std::int32_t> pid;
+  std::optional<Signal> signal;
+  std::vector<Thread> threads;
+  std::vector<FileMapping> mappings;
+  std::map<std::uint64_t, std::uint64_t> auxiliary_vector;
+
+  std::optional<Address> auxiliary_address(std::uint64_t type) const;
+};
+
+using NoteVisitor = std::function<void(std::string_view owner, std::uint32_t type, Bytes body)>;
+
+// Visits each whole note of a PT_NOTE segment.
+void for_each_note(Bytes segment, const NoteVisitor &visit);
+
+// Adds what one PT_NOTE segment of a core says. Mapping paths point into `segment`.
+void read_core_notes(Bytes segment, const Architecture &architecture, Notes &notes);
+
+}  // namespace corefile

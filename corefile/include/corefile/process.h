@@ -1,0 +1,44 @@
+// A dead process: a core joined with the files that it had loaded.
+#pragma once
+
+#include "corefile/core_file.h"
+#include "corefile/module.h"
+
+namespace corefile {
+
+class Process final : public Memory {
+ public:
+  // What became of the program that the user named.
+  enum class GivenProgram { none, used, other_build, script };
+
+  // Throws InputError if either file cannot be read.
+  explicit Process(const std::string &core_path,
+                   const std::optional<std::string> &program_path = std::nullopt);
+
+  // From the core or, for the read-only parts of a module, from its file.
+  bool read(Address address, std::span<std::byte> out) const override;
+
+  const CoreFile &core() const { return core_; }
+  const Architecture &architecture() const { return core_.architecture(); }
+  const std::vector<Thread> &threads() const { return core_.notes().threads; }
+  const std::vector<Module> &modules() const { return modules_; }
+  GivenProgram given_program() const { return given_program_; }
+
+  const Module *executable() const;
+  Address entry_point() const;
+  const Module *module_at(Address address) const;
+  bool is_code(Address address) const;
+
+  // Where a symbol of `module` is. A thread-local one needs the thread whose copy is wanted.
+  std::optional<Address> address_of(const Module &module, const Symbol &symbol,
+                                    const Thread *thread = nullptr) const;
+  // The "NAME=value" entries of the environment.
+  std::vector<std::string> environment() const;
+
+ private:
+  CoreFile core_;
+  std::vector<Module> modules_;
+  GivenProgram given_program_ = GivenProgram::none;
+};
+
+}  // namespace corefile

@@ -1,0 +1,51 @@
+// The ELF symbols of one image, by name and by address.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "corefile/elf_image.h"
+
+namespace corefile {
+
+struct Symbol {
+  std::string_view name;  // NUL-terminated in the image.
+  Range<LinkAddress> range;
+  bool thread_local_storage = false;  // The start is then an offset in the module's TLS block.
+};
+
+class SymbolTable {
+ public:
+  explicit SymbolTable(const ElfImage &image);
+
+  // A definition that the loader can see; takes constant time.
+  std::optional<Symbol> exported(std::string_view name) const;
+  // Any definition; searches the whole table if it is not exported.
+  std::optional<Symbol> named(std::string_view name) const;
+  std::optional<Symbol> function_at(LinkAddress address);
+
+ private:
+  struct Table {
+    ElfImage::Section section;
+
+    std::size_t size() const { return section.contents.size() / sizeof(Elf64_Sym); }
+    Elf64_Sym at(std::size_t index) const;
+    Symbol symbol(const Elf64_Sym &entry) const;
+    std::optional<Symbol> defined_as(std::size_t index, std::string_view name) const;
+    std::optional<Symbol> search(std::string_view name) const;
+  };
+  struct Function {
+    Range<LinkAddress> range;
+    std::size_t index;
+  };
+
+  std::vector<Function> functions(std::optional<LinkAddress> containing) const;
+
+  Table dynamic_;
+  Table complete_;  // .symtab, or the dynamic table again in a stripped image.
+  Bytes gnu_hash_;
+  std::vector<Function> sorted_;
+  unsigned scans_ = 0;
+};
+
+}  // namespace corefile

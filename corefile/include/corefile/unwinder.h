@@ -1,0 +1,53 @@
+// Walks stacks by call frame information. The rule for each address is resolved once and shared.
+#pragma once
+
+#include <unordered_map>
+
+#include "corefile/process.h"
+#include "corefile/stack_end.h"
+
+namespace corefile {
+
+struct StackFrame {
+  Address pc;
+  Address stack_pointer;
+  // The pc is the next instruction to run, not a return address: frame 0, or under a signal.
+  bool interrupted = false;
+  bool signal_trampoline = false;
+  // Found without call frame information, as the caller of a wild jump.
+  bool inferred = false;
+
+  // An address inside the instruction that the frame is at.
+  Address instruction() const { return interrupted || signal_trampoline ? pc : pc - 1; }
+};
+
+struct CallStack {
+  std::vector<StackFrame> frames;  // Innermost first.
+  StackEnd end = StackEnd::complete;
+  // The registers of every few frames, from which Unwinder::registers_at resumes.
+  std::vector<Registers> checkpoints;
+};
+
+class Unwinder {
+ public:
+  // For all threads together. An 8 MiB stack holds at most half a million frames.
+  static constexpr std::size_t frame_limit = std::size_t{1} << 24U;
+
+  explicit Unwinder(const Process &process) : process_(process) {}
+
+  CallStack unwind(const Thread &thread);
+  // The registers as the frame at `depth` will find them when its callee returns.
+  std::optional<Registers> registers_at(const CallStack &stack, std::size_t depth);
+
+ private:
+  // Calls `visit` for each frame until it returns false.
+  template <class Visitor>
+  StackEnd walk(StackFrame frame, Registers registers, Visitor visit);
+  const UnwindRule *rule_at(Address address);
+
+  const Process &process_;
+  std::unordered_map<Address, std::optional<UnwindRule>> rules_;
+  std::size_t frames_left_ = frame_limit;
+};
+
+}  // namespace corefile

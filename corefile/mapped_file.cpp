@@ -1,0 +1,52 @@
+#include "corefile/mapped_file.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "corefile/input_error.h"
+
+namespace corefile {
+namespace {
+
+InputError system_failure(const std::string &path, int error) {
+  const std::string cause = path + ": " + std::generic_category().message(error);
+  if (error == EACCES) return InputError(cause + "; ask its owner for read access");
+  if (error == ENOMEM) return InputError(cause + "; raise the address space limit (ulimit -v)");
+  return InputError(cause + "; check the path");
+}
+
+}  // namespace
+
+MappedFile::MappedFile(const std::string &path, Access access) {
+  // Opening a device can have effects of its own, so look first.
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw system_failure(path, errno);
+  if (S_ISDIR(status.st_mode)) throw InputError(path + " is a folder; name a file in it");
+  if (!S_ISREG(status.st_mode)) {
+    throw InputError(path + " is not a regular file; save its contents to one first");
+  }
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size == 0) return;
+
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (descriptor < 0) throw system_failure(path, errno);
+  const int protection = access == Access::read_only ? PROT_READ : PROT_READ | PROT_WRITE;
+  void *data = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
+  const int error = errno;
+  close(descriptor);
+  if (data == MAP_FAILED) throw system_failure(path, error);
+  data_ = {static_cast<std::byte *>(data), Unmap{size}};
+}
+
+void MappedFile::expect_random_access() const { madvise(data_.get(), bytes().size(), MADV_RANDOM); }
+
+void MappedFile::release_pages() const { madvise(data_.get(), bytes().size(), MADV_DONTNEED); }
+
+void MappedFile::Unmap::operator()(std::byte *data) const { munmap(data, size); }
+
+}  // namespace corefile

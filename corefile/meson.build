@@ -1,0 +1,33 @@
+elfutils = [dependency('libdw'), dependency('libelf')]
+demangler = cxx.find_library('iberty', has_headers: 'libiberty/demangle.h')
+
+corefile_include = include_directories('include')
+corefile = declare_dependency(
+  include_directories: corefile_include,
+  dependencies: elfutils,
+  link_with: static_library(
+    'corefile',
+    'arch_x86_64.cpp',
+    'call_frame_info.cpp',
+    'compile_unit.cpp',
+    'core_file.cpp',
+    'debug_info.cpp',
+    'demangle.cpp',
+    'dwarf_expression.cpp',
+    'dwarf_names.cpp',
+    'elf_headers.cpp',
+    'elf_image.cpp',
+    'loader_list.cpp',
+    'mapped_file.cpp',
+    'memory.cpp',
+    'module.cpp',
+    'module_finder.cpp',
+    'notes.cpp',
+    'process.cpp',
+    'symbol_table.cpp',
+    'thread_local_storage.cpp',
+    'unwinder.cpp',
+    include_directories: corefile_include,
+    dependencies: [elfutils, demangler],
+  ),
+)

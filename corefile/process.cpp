@@ -1,0 +1,93 @@
+#include "corefile/process.h"
+
+#include "corefile/input_error.h"
+#include "corefile/module_finder.h"
+#include "corefile/ranges.h"
+#include "corefile/thread_local_storage.h"
+
+namespace corefile {
+namespace {
+
+const std::string &checked_order(const std::string &core_path,
+                                 const std::optional<std::string> &program_path) {
+  if (!program_path || !is_core_file(*program_path)) return core_path;
+  if (is_core_file(core_path)) {
+    throw InputError(*program_path + " is a core file too; name one core, then its program");
+  }
+  throw InputError("the arguments are swapped: " + *program_path +
+                   " is the core file; name it first and the program second");
+}
+
+}  // namespace
+
+Process::Process(const std::string &core_path, const std::optional<std::string> &program_path)
+    : core_(checked_order(core_path, program_path)) {
+  ModuleSearch search{nullptr, std::filesystem::path(core_path).parent_path()};
+  if (program_path && as_text(MappedFile(*program_path).bytes()).starts_with("#!")) {
+    given_program_ = GivenProgram::script;
+  } else if (program_path) {
+    search.given_program = std::make_shared<const ElfImage>(*program_path);
+  }
+  modules_ = find_modules(core_, search);
+  if (search.given_program) {
+    const bool used = std::ranges::count(modules_, search.given_program, &Module::image) != 0;
+    given_program_ = used ? GivenProgram::used : GivenProgram::other_build;
+  }
+}
+
+bool Process::read(Address address, std::span<std::byte> out) const {
+  if (core_.read(address, out)) return true;
+  const Module *module = module_at(address);
+  if (module == nullptr || !module->image) return false;
+  const Bytes bytes = module->image->read_only_from(module->to_link(address));
+  if (bytes.size() < out.size()) return false;
+  std::memcpy(out.data(), bytes.data(), out.size());
+  return true;
+}
+
+const Module *Process::executable() const {
+  const auto found = std::ranges::find_if(modules_, &Module::is_executable);
+  return found == modules_.end() ? nullptr : &*found;
+}
+
+Address Process::entry_point() const {
+  return core_.notes().auxiliary_address(AT_ENTRY).value_or(Address{});
+}
+
+const Module *Process::module_at(Address address) const {
+  return find_containing(modules_, address);
+}
+
+bool Process::is_code(Address address) const {
+  const CoreFile::Segment *segment = core_.segment_at(address);
+  return segment != nullptr ? segment->executable : module_at(address) != nullptr;
+}
+
+std::optional<Address> Process::address_of(const Module &module, const Symbol &symbol,
+                                           const Thread *thread) const {
+  if (!symbol.thread_local_storage) return module.to_process(symbol.range.start);
+  if (thread == nullptr) return std::nullopt;
+  const auto block = thread_local_block(*this, architecture(), module, *thread);
+  if (!block) return std::nullopt;
+  return *block + symbol.range.start.value;
+}
+
+std::vector<std::string> Process::environment() const {
+  constexpr std::size_t variable_limit = 65536;
+  constexpr std::size_t length_limit = 4096;
+  // A program that uses `environ` has its own copy, and libc's then stays null.
+  Address list;
+  for (const Module &module : modules_) {
+    const auto symbol = list ? std::nullopt : module.exported_symbol("__environ");
+    if (symbol) list = pointer(module.to_process(symbol->range.start)).value_or(Address{});
+  }
+  std::vector<std::string> entries;
+  for (std::size_t index = 0; list && index < variable_limit; ++index) {
+    const auto entry = pointer(list + index * sizeof(Address));
+    if (!entry || !*entry) break;
+    if (auto text = string(*entry, length_limit)) entries.push_back(std::move(*text));
+  }
+  return entries;
+}
+
+}  // namespace corefile

@@ -1,0 +1,102 @@
+#include "corefile/unwinder.h"
+
+#include <dwarf.h>
+
+#include "corefile/dwarf_expression.h"
+
+namespace corefile {
+namespace {
+
+// Only a signal frame may lead to a lower address, since its handler can have another stack.
+constexpr unsigned stack_switch_limit = 64;
+constexpr std::size_t checkpoint_interval = 32;
+
+std::optional<Registers> caller_registers(const Process &process, const UnwindRule &rule,
+                                          const Registers &callee) {
+  ExpressionContext context{process, callee, std::nullopt};
+  const auto frame_address = evaluate(rule.frame_address, context);
+  if (!frame_address) return std::nullopt;
+  context.frame_address = Address{*frame_address};
+
+  Registers caller = callee;
+  caller.keep_only(process.architecture().callee_saved);
+  caller.set(process.architecture().stack_pointer, frame_address);
+  for (const UnwindRule::Saved &saved : rule.saved) {
+    caller.set(saved.number, evaluate_location(saved.location, context));
+  }
+  return caller;
+}
+
+// A call through a wild pointer faults before anything but its return address is pushed.
+UnwindRule function_entry_rule(const Architecture &architecture) {
+  UnwindRule rule;
+  rule.frame_address = {{DW_OP_bregx, architecture.stack_pointer, sizeof(Address), 0}};
+  rule.saved = {{architecture.program_counter, {{DW_OP_bregx, architecture.stack_pointer, 0, 0}}}};
+  return rule;
+}
+
+}  // namespace
+
+const UnwindRule *Unwinder::rule_at(Address address) {
+  const auto [entry, is_new] = rules_.try_emplace(address);
+  if (const Module *module = is_new ? process_.module_at(address) : nullptr) {
+    entry->second = module->unwind_rule(address, process_.architecture());
+  }
+  auto &rule = entry->second;
+  return rule ? &*rule : nullptr;
+}
+
+template <class Visitor>
+StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
+  const Architecture &architecture = process_.architecture();
+  UnwindRule entry_rule;
+  for (unsigned stack_switches = 0;;) {
+    const UnwindRule *rule = rule_at(frame.instruction());
+    const bool wild = rule == nullptr && !process_.is_code(frame.instruction());
+    if (wild && !frame.interrupted) return StackEnd::corrupt;
+    frame.signal_trampoline = rule != nullptr && rule->signal_frame;
+    if (!visit(frame, registers)) return StackEnd::too_deep;
+    if (wild) rule = &(entry_rule = function_entry_rule(architecture));
+    if (rule == nullptr) return StackEnd::no_unwind_info;
+    if (rule->outermost) return StackEnd::complete;
+
+    const auto caller = caller_registers(process_, *rule, registers);
+    const auto pc = caller ? caller->get(architecture.program_counter) : std::nullopt;
+    const auto stack_pointer = caller ? caller->get(architecture.stack_pointer) : std::nullopt;
+    if (!caller || !pc || !stack_pointer) return StackEnd::missing_memory;
+    if (*stack_pointer <= frame.stack_pointer.value &&
+        (!rule->signal_frame || ++stack_switches > stack_switch_limit)) {
+      return StackEnd::corrupt;
+    }
+    registers = *caller;
+    frame = {{*pc}, {*stack_pointer}, rule->signal_frame, false, wild || frame.inferred};
+  }
+}
+
+CallStack Unwinder::unwind(const Thread &thread) {
+  const Architecture &architecture = process_.architecture();
+  const StackFrame top{{thread.registers.get(architecture.program_counter).value_or(0)},
+                       {thread.registers.get(architecture.stack_pointer).value_or(0)},
+                       true};
+  CallStack stack;
+  stack.end = walk(top, thread.registers, [&](const StackFrame &frame, const Registers &registers) {
+    if (stack.frames.size() % checkpoint_interval == 0) stack.checkpoints.push_back(registers);
+    stack.frames.push_back(frame);
+    return frames_left_ > 0 && --frames_left_ > 0;
+  });
+  return stack;
+}
+
+std::optional<Registers> Unwinder::registers_at(const CallStack &stack, std::size_t depth) {
+  if (depth >= stack.frames.size()) return std::nullopt;
+  std::size_t steps = depth % checkpoint_interval;
+  std::optional<Registers> found;
+  walk(stack.frames[depth - steps], stack.checkpoints[depth / checkpoint_interval],
+       [&](const StackFrame &, const Registers &registers) {
+         if (steps-- == 0) found = registers;
+         return !found;
+       });
+  return found;
+}
+
+}  // namespace corefile
