@@ -1,0 +1,69 @@
+// The handles of the C interface: a back end and a value that names one of its records.
+#pragma once
+
+#include "runtime.h"
+
+namespace ompd {
+
+template <class Value>
+struct Handle {
+  Runtime *runtime;
+  Value value;
+};
+
+}  // namespace ompd
+
+struct _ompd_aspace_handle {
+  ompd::Runtime *runtime;
+};
+struct _ompd_thread_handle : ompd::Handle<ompd::Thread> {};
+struct _ompd_parallel_handle : ompd::Handle<ompd::Region> {};
+struct _ompd_task_handle : ompd::Handle<ompd::Task> {};
+
+namespace ompd {
+
+// Every call starts with this: handles come first in its arguments, and places for results after.
+inline ompd_rc_t check(std::initializer_list<const void *> handles,
+                       std::initializer_list<const void *> pointers) {
+  if (!tool().initialized()) return ompd_rc_callback_error;
+  if (std::ranges::count(handles, nullptr) != 0) return ompd_rc_stale_handle;
+  return std::ranges::count(pointers, nullptr) != 0 ? ompd_rc_bad_input : ompd_rc_ok;
+}
+
+// Asks a question of one handle and returns the answer as another.
+template <class From, class To, class Question>
+ompd_rc_t derive(From *from, To **to, Question question) {
+  if (const ompd_rc_t code = check({from}, {to}); code != ompd_rc_ok) return code;
+  const auto answer = question(*from->runtime);
+  if (!answer) return answer.code();
+  *to = create<To>(To{{from->runtime, *answer}});
+  return *to != nullptr ? ompd_rc_ok : ompd_rc_nomem;
+}
+
+// Asks a question of a handle and returns the answer as a plain value.
+template <class From, class To, class Question>
+ompd_rc_t answer(From *from, To *to, Question question) {
+  if (const ompd_rc_t code = check({from}, {to}); code != ompd_rc_ok) return code;
+  const Result<To> result = question(*from->runtime);
+  if (result) *to = *result;
+  return result.code();
+}
+
+template <class AnyHandle>
+ompd_rc_t compare(AnyHandle *one, AnyHandle *other, int *order) {
+  if (const ompd_rc_t code = check({one, other}, {order}); code != ompd_rc_ok) return code;
+  const auto key = [](const AnyHandle *handle) {
+    return std::pair(reinterpret_cast<std::uintptr_t>(handle->runtime), handle->value.identity());
+  };
+  *order = static_cast<int>(key(one) > key(other)) - static_cast<int>(key(one) < key(other));
+  return ompd_rc_ok;
+}
+
+template <class AnyHandle>
+ompd_rc_t release(AnyHandle *handle) {
+  const ompd_rc_t code = check({handle}, {});
+  if (code == ompd_rc_ok) destroy(handle);
+  return code;
+}
+
+}  // namespace ompd

@@ -1,0 +1,95 @@
+// Initialisation, versions and address spaces.
+#include <cstring>
+
+#include "api/handles.h"
+#include "libgomp/libgomp.h"
+#include "libomp/libomp.h"
+
+using namespace ompd;
+
+namespace {
+
+constexpr ompd_word_t supported_api = 201811;
+
+struct Backend {
+  const char *kind;
+  const char *telltale;
+  Result<Runtime *> (*open)(const Target &target, Address anchor);
+};
+
+// A runtime is known by its exports, whatever its file is called. libomp has libgomp's too.
+constexpr std::array backends{
+    Backend{"libomp", "__kmpc_fork_call", libomp::Libomp::open},
+    Backend{"libgomp", "GOMP_parallel_end", libgomp::Libgomp::open},
+};
+
+Result<std::pair<const Backend *, Address>> find_backend(const Target &target) {
+  for (const Backend &backend : backends) {
+    if (const auto anchor = target.symbol(backend.telltale)) return std::pair(&backend, *anchor);
+  }
+  return ompd_rc_unavailable;
+}
+
+}  // namespace
+
+ompd_rc_t ompd_initialize(ompd_word_t api_version, const ompd_callbacks_t *callbacks) {
+  if (api_version != supported_api) return ompd_rc_unsupported;
+  if (callbacks == nullptr || callbacks->alloc_memory == nullptr ||
+      callbacks->free_memory == nullptr || callbacks->read_memory == nullptr ||
+      callbacks->device_to_host == nullptr) {
+    return ompd_rc_bad_input;
+  }
+  tool() = {*callbacks, {}};
+  return ompd_rc_ok;
+}
+
+ompd_rc_t ompdx_set_callbacks(const ompdx_callbacks_t *callbacks, ompd_size_t size) {
+  if (const ompd_rc_t code = check({}, {callbacks}); code != ompd_rc_ok) return code;
+  tool().extension = {};
+  std::memcpy(&tool().extension, callbacks, std::min(size, sizeof *callbacks));
+  return ompd_rc_ok;
+}
+
+ompd_rc_t ompd_finalize() {
+  if (!tool().initialized()) return ompd_rc_unsupported;
+  tool() = {};
+  return ompd_rc_ok;
+}
+
+ompd_rc_t ompd_get_api_version(ompd_word_t *version) {
+  if (version == nullptr) return ompd_rc_bad_input;
+  *version = supported_api;
+  return ompd_rc_ok;
+}
+
+ompd_rc_t ompd_get_version_string(const char **text) {
+  if (text == nullptr) return ompd_rc_bad_input;
+  *text = "ompd-core " OMPD_CORE_VERSION ": OMPD 5.0 for libgomp and libomp";
+  return ompd_rc_ok;
+}
+
+ompd_rc_t ompdx_identify_runtime(ompd_address_space_context_t *context, const char **kind) {
+  if (const ompd_rc_t code = check({}, {context, kind}); code != ompd_rc_ok) return code;
+  const auto found = find_backend(Target(context));
+  if (found) *kind = found->first->kind;
+  return found.code();
+}
+
+ompd_rc_t ompd_process_initialize(ompd_address_space_context_t *context,
+                                  ompd_address_space_handle_t **space) {
+  if (const ompd_rc_t code = check({}, {context, space}); code != ompd_rc_ok) return code;
+  const Target target(context);
+  const auto found = find_backend(target);
+  if (!found || !target.has_64_bit_pointers()) return ompd_rc_incompatible;
+  const auto runtime = found->first->open(target, found->second);
+  if (!runtime) return runtime.code();
+  *space = create<ompd_address_space_handle_t>(*runtime);
+  if (*space != nullptr) return ompd_rc_ok;
+  (*runtime)->release();
+  return ompd_rc_nomem;
+}
+
+ompd_rc_t ompd_rel_address_space_handle(ompd_address_space_handle_t *space) {
+  if (check({space}, {}) == ompd_rc_ok) space->runtime->release();
+  return release(space);
+}

@@ -1,0 +1,42 @@
+#include "libomp/layout.h"
+
+namespace ompd::libomp {
+
+std::optional<Layout> Layout::derive(const Target &target) {
+  Layout layout;
+  auto &[thread_table, thread, team, task] = layout;
+
+  x86::AccessorSet accessors(target, x86::Accessor::Root::record_in_table);
+  accessors.learn("__kmpc_bound_thread_num", {&thread.thread_num});
+  accessors.learn("__kmpc_bound_num_threads", {&thread.team, &team.size});
+  accessors.learn("omp_get_level", {&thread.team, &team.level});
+  accessors.learn("omp_get_active_level", {&thread.team, &team.active_level});
+  accessors.learn("omp_in_final", {&thread.current_task, &task.flags});
+  accessors.learn("__kmpc_get_parent_taskid", {&thread.current_task, &task.parent, nullptr});
+  const auto anchor = accessors.anchor();
+  if (!anchor || team.size >= team.level || team.level >= team.active_level) return std::nullopt;
+  thread_table = *anchor;
+
+  thread.pthread = thread.thread_num - 8;
+  thread.global_id = thread.thread_num + 4;
+  thread.last_source = thread.current_task - 24;
+
+  // A thread's three barrier records follow its tasking fields. Each starts with a cache line of
+  // ICVs, and a build for Intel's debugger adds one at the end.
+  constexpr Offset cache_line = 64;
+  const Offset barriers = (thread.current_task + 40 + cache_line - 1) / cache_line * cache_line;
+  const Offset barrier_size = (target.symbol("__kmp_debugging") ? 3 : 2) * cache_line;
+  thread.join_arrivals = barriers + barrier_size + cache_line;
+
+  team.arguments = team.size - 12;
+  team.function = team.size + 4;
+  team.encountering_thread_num = team.arguments - 2 * cache_line;
+  team.source = team.encountering_thread_num + 8;
+  team.parent = team.source + 8;
+  team.threads = team.level - 16;
+  team.implicit_tasks = team.level - 8;
+  task.team = task.flags + 4;
+  return layout;
+}
+
+}  // namespace ompd::libomp

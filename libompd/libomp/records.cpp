@@ -1,0 +1,60 @@
+#include "libomp/records.h"
+
+#include "runtime.h"
+
+namespace ompd::libomp {
+
+std::optional<ThreadRecord> Records::thread(Address address) const {
+  const auto &fields = layout_.thread;
+  Record record(target_, address);
+  const ThreadRecord thread{record.pointer(fields.pthread), record.integer(fields.thread_num),
+                            record.integer(fields.global_id), record.pointer(fields.team),
+                            record.pointer(fields.current_task)};
+  return record.complete() && thread.thread_num >= 0 ? std::optional(thread) : std::nullopt;
+}
+
+std::optional<TeamRecord> Records::team(Address address) const {
+  const auto &fields = layout_.team;
+  Record record(target_, address);
+  const TeamRecord team{address,
+                        record.pointer(fields.parent),
+                        record.integer(fields.size),
+                        record.integer(fields.level),
+                        record.integer(fields.active_level),
+                        record.integer(fields.encountering_thread_num),
+                        record.pointer(fields.threads),
+                        record.pointer(fields.implicit_tasks)};
+  const bool valid = record.complete() && team.size > 0 && team.size <= team_size_limit &&
+                     team.active_level >= 0 && team.active_level <= team.level &&
+                     team.level <= level_limit && team.encountering_thread_num >= 0 &&
+                     target_.pointer(team.implicit_tasks + layout_.task.team) == address;
+  return valid ? std::optional(team) : std::nullopt;
+}
+
+std::optional<TeamRecord> Records::parent(const TeamRecord &team) const {
+  const auto found = this->team(team.parent);
+  const bool agree =
+      found && found->level <= team.level && team.encountering_thread_num < found->size &&
+      found->active_level <= team.active_level && team.active_level <= found->active_level + 1;
+  return agree ? found : std::nullopt;
+}
+
+std::optional<Address> Records::member(const TeamRecord &team, int thread_num) const {
+  return target_.pointer(team.threads + static_cast<Offset>(thread_num) * pointer_size);
+}
+
+std::optional<bool> Records::is_within(Address innermost, const TeamRecord &team) const {
+  // A teams construct puts two records at the level of the region that it stands in.
+  constexpr int records_per_level = 3;
+  auto at = this->team(innermost);
+  for (int same_level = 0; at && same_level < records_per_level;) {
+    if (at->address == team.address) return true;
+    if (at->level < team.level || at->level == 0) return false;
+    const int level = at->level;
+    at = parent(*at);
+    same_level = at && at->level == level ? same_level + 1 : 0;
+  }
+  return std::nullopt;
+}
+
+}  // namespace ompd::libomp

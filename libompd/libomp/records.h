@@ -1,0 +1,45 @@
+// libomp's structures as checked values.
+#pragma once
+
+#include "libomp/layout.h"
+
+namespace ompd::libomp {
+
+struct ThreadRecord {
+  Address pthread = 0;
+  int thread_num = 0;
+  int global_id = 0;
+  Address team = 0;
+  Address current_task = 0;
+};
+
+struct TeamRecord {
+  Address address = 0;
+  Address parent = 0;
+  int size = 0;
+  // Directly nested serialized regions share one record, which has the innermost one's level.
+  int level = 0;
+  int active_level = 0;
+  int encountering_thread_num = 0;
+  Address threads = 0;
+  Address implicit_tasks = 0;
+};
+
+class Records {
+ public:
+  Records(const Target &target, const Layout &layout) : target_(target), layout_(layout) {}
+
+  const Layout &layout() const { return layout_; }
+  std::optional<ThreadRecord> thread(Address address) const;
+  std::optional<TeamRecord> team(Address address) const;
+  std::optional<TeamRecord> parent(const TeamRecord &team) const;
+  std::optional<Address> member(const TeamRecord &team, int thread_num) const;
+  // Whether `team` is `innermost` or encloses it; empty if the chain is broken.
+  std::optional<bool> is_within(Address innermost, const TeamRecord &team) const;
+
+ private:
+  Target target_;
+  Layout layout_;
+};
+
+}  // namespace ompd::libomp

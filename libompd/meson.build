@@ -1,0 +1,41 @@
+zydis = cxx.find_library('Zydis', has_headers: 'Zydis/Decoder.h')
+
+libompd_include = include_directories('include')
+libompd_libraries = both_libraries(
+  'ompd',
+  'api/icvs.cpp',
+  'api/library.cpp',
+  'api/regions.cpp',
+  'api/tasks.cpp',
+  'api/threads.cpp',
+  'libgomp/layout.cpp',
+  'libgomp/records.cpp',
+  'libgomp/tasks.cpp',
+  'libgomp/teams.cpp',
+  'libomp/layout.cpp',
+  'libomp/records.cpp',
+  'libomp/source.cpp',
+  'libomp/tasks.cpp',
+  'libomp/teams.cpp',
+  'libomp/thread_table.cpp',
+  'runtime.cpp',
+  'stacks/activity.cpp',
+  'stacks/code_map.cpp',
+  'stacks/entry_points.cpp',
+  'stacks/openings.cpp',
+  'support/target.cpp',
+  'support/tool.cpp',
+  'x86/accessor.cpp',
+  'x86/calls.cpp',
+  'x86/instruction.cpp',
+  include_directories: libompd_include,
+  dependencies: zydis,
+  cpp_args: version_define,
+  override_options: ['cpp_eh=none', 'cpp_rtti=false'],
+  gnu_symbol_visibility: 'inlineshidden',
+  soversion: 0,
+)
+libompd = declare_dependency(
+  include_directories: libompd_include,
+  link_with: libompd_libraries.get_static_lib(),
+)

@@ -1,0 +1,53 @@
+// What is known about each frame's code, worked out once per address.
+#pragma once
+
+#include "stacks/entry_points.h"
+#include "support/cache.h"
+#include "x86/calls.h"
+
+namespace ompd {
+
+struct Code {
+  enum class Owner : std::uint8_t { program, runtime, system };
+  Owner owner = Owner::program;
+  bool is_library_routine = false;  // One of the omp_* functions.
+  Address function = 0;
+  const EntryPoint *entry = nullptr;
+
+  bool in_runtime() const { return owner == Owner::runtime; }
+  bool has_role(EntryPoint::Role role) const { return entry != nullptr && entry->role == role; }
+};
+
+class CodeMap {
+ public:
+  // `anchor` is any function of the runtime.
+  CodeMap(const Target &target, Address anchor);
+
+  const Target &target() const { return target_; }
+  Code at(Address address);
+  Code at(const ompdx_frame_t &frame) { return at(frame.pc - (frame.is_interrupted != 0 ? 0 : 1)); }
+  // The call that a frame is in; nothing for an interrupted frame.
+  x86::Call call_in(const ompdx_frame_t &frame);
+  // What that call entered, if the instruction or a surviving register says.
+  Address callee_of(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame);
+  // The first argument of the call at `call`, made by a frame of the thread; 0 if not known.
+  Address argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call);
+  // See x86::previous_call_register and x86::next_call.
+  x86::Register previous_call_register(Address return_address);
+  x86::Call next_call(Address return_address);
+
+ private:
+  Code describe(Address address) const;
+
+  Target target_;
+  Address runtime_module_ = 0;
+  // GOMP_parallel_end leaves by tail calls to these, and GOMP_parallel does too.
+  std::array<Address, 4> closing_functions_{};
+  Cache<Code, 8> code_;
+  Cache<x86::Call, 7> calls_;
+  Cache<x86::Call, 7> next_calls_;
+  Cache<x86::Operand, 4> arguments_;
+  Cache<x86::Register, 4> previous_registers_;
+};
+
+}  // namespace ompd

@@ -1,0 +1,34 @@
+// What it means for a thread to be inside each exported function of either runtime.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "ompd.h"
+
+namespace ompd {
+
+struct EntryPoint {
+  enum class Role {
+    waits,             // Never runs the program's code.
+    waits_with_tasks,  // May run tasks while it waits.
+    gcc_barrier,       // GCC calls it for explicit and for worksharing barriers alike.
+    opens_region,      // On the stack from before a region starts until its body returns.
+    invokes_body,
+    closes_region,
+    closes_serialized_region,
+    starts_initial_task,
+    other,
+  };
+  const char *name;  // A final '*' matches any ending.
+  Role role;
+  ompt_state_t state;
+};
+
+std::span<const EntryPoint> entry_points();
+const EntryPoint *find_entry_point(std::string_view symbol);
+
+// The most exact state that is true of a thread in either of two; undefined if there is none.
+ompt_state_t common_state(ompt_state_t one, ompt_state_t other);
+
+}  // namespace ompd

@@ -1,0 +1,47 @@
+// The regions that a thread is a member of, as its stack shows them. libgomp stores no region's
+// function, and libomp keeps only that of the latest of several serialized regions.
+#pragma once
+
+#include "stacks/code_map.h"
+#include "support/result.h"
+
+namespace ompd {
+
+struct Opening {
+  Address body = 0;               // The outlined function; 0 if the stack no longer tells.
+  Address source = 0;             // The ident_t of a program built for libomp, or 0.
+  std::size_t frames_inside = 0;  // How many of the stack's frames are within the body.
+};
+
+class OpeningReader {
+ public:
+  explicit OpeningReader(CodeMap &code) : code_(code) {}
+
+  // Whether scan() was last given this stack as it is now.
+  bool has_scanned(ompd_thread_context_t *thread) const;
+  // The thread is a member of the regions from `first_level` to `last_level`. As a worker, it was
+  // started by the runtime for the first of them.
+  ompd_rc_t scan(ompd_thread_context_t *thread, bool is_worker, int first_level, int last_level);
+  Result<Opening> at_level(int level);
+
+ private:
+  struct Site {
+    enum class Kind { worker_start, opener, closer, serialized };
+    Kind kind;
+    std::size_t frame;
+    std::optional<std::size_t> invoker;  // The frame that calls the body.
+  };
+  using Fingerprint = std::array<Address, 3>;
+
+  static Fingerprint fingerprint(const Stack &stack);
+  std::optional<Site::Kind> opening_at(const Stack &stack, std::size_t frame);
+  Address opener_argument(const Stack &stack, std::size_t frame);
+
+  CodeMap &code_;
+  ompd_thread_context_t *thread_ = nullptr;
+  Fingerprint fingerprint_{};
+  int first_level_ = 0;
+  List<Site> sites_;  // Outermost first; empty unless there is one for each level.
+};
+
+}  // namespace ompd

@@ -1,0 +1,84 @@
+// The debugged process, as the tool's callbacks show it. What a tool cannot tell is an absence.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "support/tool.h"
+
+namespace ompd {
+
+using Address = ompd_addr_t;
+using Offset = std::uint64_t;
+constexpr Offset pointer_size = sizeof(Address);
+
+struct Stack {
+  std::span<const ompdx_frame_t> frames;
+  bool complete = false;
+};
+
+class Target {
+ public:
+  explicit Target(ompd_address_space_context_t *context) : context_(context) {}
+
+  bool has_64_bit_pointers() const;
+  bool read_bytes(Address address, std::span<std::byte> out) const;
+  std::optional<Address> symbol(const char *name) const;
+  // A string that fits in `buffer`.
+  std::optional<std::string_view> string(Address address, std::span<char> buffer) const;
+
+  template <class T>
+  bool read_array(Address address, std::span<T> out) const {
+    return read_bytes(address, std::as_writable_bytes(out)) &&
+           tool().standard.device_to_host(context_, out.data(), sizeof(T), out.size(),
+                                          out.data()) == ompd_rc_ok;
+  }
+  template <class T>
+  std::optional<T> read(Address address) const {
+    T value{};
+    return read_array(address, std::span<T>(&value, 1)) ? std::optional(value) : std::nullopt;
+  }
+  std::optional<Address> pointer(Address address) const { return read<Address>(address); }
+
+  ompd_thread_context_t *thread(ompd_thread_id_t kind, ompd_size_t size, const void *id) const;
+  ompd_thread_context_t *thread(Address pthread) const {
+    return thread(OMPD_THREAD_ID_PTHREAD, sizeof pthread, &pthread);
+  }
+
+  // These need the extension's callbacks.
+  std::span<ompd_thread_context_t *const> threads() const;
+  std::optional<ompdx_function_t> function_at(Address address) const;
+  std::span<const Address> line_starts(Address address) const;
+
+ private:
+  ompd_address_space_context_t *context_;
+};
+
+std::optional<ompdx_thread_info_t> thread_info(ompd_thread_context_t *thread);
+Stack stack_of(ompd_thread_context_t *thread);
+std::optional<Address> read_register(ompd_thread_context_t *thread, std::size_t frame,
+                                     unsigned number);
+
+// Reads the fields of one structure. Use the values only if complete() holds afterwards.
+class Record {
+ public:
+  Record(const Target &target, Address address) : target_(target), address_(address) {}
+
+  template <class T>
+  T field(Offset offset) {
+    const auto value = target_.read<T>(address_ + offset);
+    complete_ = complete_ && value;
+    return value.value_or(T{});
+  }
+  Address pointer(Offset offset) { return field<Address>(offset); }
+  std::int32_t integer(Offset offset) { return field<std::int32_t>(offset); }
+  bool complete() const { return complete_; }
+
+ private:
+  const Target &target_;
+  Address address_;
+  bool complete_ = true;
+};
+
+}  // namespace ompd

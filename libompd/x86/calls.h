@@ -1,0 +1,44 @@
+// What the code around a return address says about the call. Tail calls leave no frame, so this is
+// often the only evidence of what a thread entered.
+#pragma once
+
+#include "x86/instruction.h"
+
+namespace ompd::x86 {
+
+struct Call {
+  Address address = 0;             // Of the instruction; 0 if none was recognised.
+  Address callee = 0;              // Past any PLT stub; 0 if the call is indirect.
+  Register through = no_register;  // A callee-saved register that held the callee.
+};
+
+Call call_before(const Target &target, Address return_address);
+
+// Where a call or jump leads, past any PLT stub; 0 if that depends on a register.
+Address destination(const Target &target, const Instruction &instruction);
+
+// The next call or tail call that straight-line code makes, if it is only a few instructions on.
+Call next_call(const Target &target, Address address);
+
+// The callee-saved register through which the call before this one went, if it still holds.
+Register previous_call_register(const Target &target, Address return_address);
+
+// The first argument of the call or jump at `address`: a constant, or a callee-saved register.
+Operand first_argument(const Target &target, Address address);
+
+// Visits each jump out of a function, with its destination.
+template <class Visitor>
+void for_each_tail_call(const Target &target, Address start, Visitor visit) {
+  const auto function = target.function_at(start);
+  if (!function || function->start != start) return;
+  for_each_instruction(target, *function, [&](const Instruction &instruction) {
+    if (instruction.kind != Instruction::Kind::jump &&
+        instruction.kind != Instruction::Kind::branch)
+      return;
+    const bool is_local = instruction.first.kind == Operand::Kind::constant &&
+                          instruction.first.value - start < function->size;
+    if (!is_local) visit(instruction.address, destination(target, instruction));
+  });
+}
+
+}  // namespace ompd::x86

@@ -1,0 +1,97 @@
+#include "x86/instruction.h"
+
+#include <Zydis/Decoder.h>
+#include <Zydis/Register.h>
+
+#include <array>
+
+namespace ompd::x86 {
+namespace {
+
+Register dwarf_number(ZydisRegister reg) {
+  constexpr std::array<Register, register_count> from_encoding{0, 2, 1,  3,  7,  6,  4,  5,
+                                                               8, 9, 10, 11, 12, 13, 14, 15};
+  const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+  if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return no_register;
+  return from_encoding[static_cast<std::size_t>(whole - ZYDIS_REGISTER_RAX)];
+}
+
+Operand simplify(const ZydisDecodedOperand &operand, Address next) {
+  switch (operand.type) {
+  case ZYDIS_OPERAND_TYPE_REGISTER: {
+    const Register reg = dwarf_number(operand.reg.value);
+    return reg == no_register ? Operand{} : Operand{Operand::Kind::reg, reg};
+  }
+  case ZYDIS_OPERAND_TYPE_IMMEDIATE:
+    return {.kind = Operand::Kind::constant,
+            .value = operand.imm.value.u + (operand.imm.is_relative != 0 ? next : 0)};
+  case ZYDIS_OPERAND_TYPE_MEMORY:
+    return {Operand::Kind::memory, dwarf_number(operand.mem.base), dwarf_number(operand.mem.index),
+            static_cast<std::uint64_t>(operand.mem.disp.value) +
+                (operand.mem.base == ZYDIS_REGISTER_RIP ? next : 0),
+            operand.mem.segment == ZYDIS_REGISTER_FS};
+  default: return {};
+  }
+}
+
+Instruction::Kind kind_of(const ZydisDecodedInstruction &instruction) {
+  using Kind = Instruction::Kind;
+  if (instruction.meta.category == ZYDIS_CATEGORY_COND_BR) return Kind::branch;
+  if (instruction.meta.category == ZYDIS_CATEGORY_CMOV) return Kind::select;
+  switch (instruction.mnemonic) {
+  case ZYDIS_MNEMONIC_MOV:
+  case ZYDIS_MNEMONIC_MOVZX:
+  case ZYDIS_MNEMONIC_MOVSX:
+  case ZYDIS_MNEMONIC_MOVSXD: return Kind::move;
+  case ZYDIS_MNEMONIC_LEA: return Kind::load_address;
+  case ZYDIS_MNEMONIC_ADD: return Kind::add;
+  case ZYDIS_MNEMONIC_AND:
+  case ZYDIS_MNEMONIC_SHR: return Kind::extract_bits;
+  case ZYDIS_MNEMONIC_CMP:
+  case ZYDIS_MNEMONIC_TEST: return Kind::compare;
+  case ZYDIS_MNEMONIC_CALL: return Kind::call;
+  case ZYDIS_MNEMONIC_JMP: return Kind::jump;
+  case ZYDIS_MNEMONIC_RET: return Kind::ret;
+  case ZYDIS_MNEMONIC_UD2:
+  case ZYDIS_MNEMONIC_INT3:
+  case ZYDIS_MNEMONIC_HLT: return Kind::trap;
+  case ZYDIS_MNEMONIC_NOP:
+  case ZYDIS_MNEMONIC_ENDBR64: return Kind::nothing;
+  default: return Kind::other;
+  }
+}
+
+}  // namespace
+
+std::optional<Instruction> decode(const Target &target, Address address) {
+  // The last instruction of a segment has fewer bytes after it than the longest one needs.
+  std::array<std::byte, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
+  std::size_t size = bytes.size();
+  while (size > 0 && !target.read_bytes(address, std::span(bytes).first(size))) --size;
+
+  ZydisDecoder decoder;
+  ZydisDecodedInstruction decoded;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  if (size == 0 || ZydisDecoderDecodeFull(&decoder, bytes.data(), size, &decoded,
+                                          operands.data()) != ZYAN_STATUS_SUCCESS) {
+    return std::nullopt;
+  }
+
+  Instruction instruction{kind_of(decoded), address, address + decoded.length, {}, {}, 0};
+  if (decoded.operand_count_visible > 0)
+    instruction.first = simplify(operands[0], instruction.next);
+  if (decoded.operand_count_visible > 1)
+    instruction.second = simplify(operands[1], instruction.next);
+  if (instruction.kind == Instruction::Kind::call) instruction.written = ~callee_saved;
+  for (const ZydisDecodedOperand &operand : std::span(operands).first(decoded.operand_count)) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
+      instruction.written |= 1U << dwarf_number(operand.reg.value);
+    }
+  }
+  instruction.written &= (1U << register_count) - 1;
+  return instruction;
+}
+
+}  // namespace ompd::x86
