@@ -1,0 +1,9 @@
+ompd_core = executable(
+  'ompd-core',
+  'main.cpp',
+  cpp_args: version_define,
+  dependencies: [inspector, dependency('CLI11')],
+  # Loading the shared C++ library would take as long as inspecting a small core.
+  link_args: ['-static-libstdc++', '-static-libgcc'],
+  install: true,
+)

@@ -1,0 +1,17 @@
+project(
+  'ompd-core',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=1.0',
+  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=3'],
+)
+
+cxx = meson.get_compiler('cpp')
+add_project_arguments('-Wshadow', '-Wconversion', '-Wsign-conversion', language: 'cpp')
+version_define = '-DOMPD_CORE_VERSION="@0@"'.format(meson.project_version())
+
+# Each layer sees only the headers of the layers that it names as dependencies.
+subdir('corefile')
+subdir('libompd')
+subdir('src')
+subdir('cli')

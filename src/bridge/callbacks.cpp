@@ -1,0 +1,155 @@
+#include "bridge/callbacks.h"
+
+#include <cstdlib>
+#include <cstring>
+
+#include "bridge/debuggee.h"
+
+namespace inspector {
+namespace {
+
+using corefile::Address;
+using Space = ompd_address_space_context_t;
+
+ompd_rc_t status(bool succeeded) { return succeeded ? ompd_rc_ok : ompd_rc_error; }
+
+ompd_rc_t alloc_memory(ompd_size_t bytes, void **block) {
+  *block = std::malloc(bytes);
+  return *block != nullptr ? ompd_rc_ok : ompd_rc_nomem;
+}
+
+ompd_rc_t free_memory(void *block) {
+  std::free(block);
+  return ompd_rc_ok;
+}
+
+ompd_rc_t sizeof_type(Space * /*space*/, ompd_device_type_sizes_t *sizes) {
+  *sizes = {1, 2, 4, 8, 8, 8};
+  return ompd_rc_ok;
+}
+
+ompd_rc_t symbol_addr_lookup(Space *space, ThreadContext *thread, const char *name,
+                             ompd_address_t *place, const char * /*file*/) {
+  const corefile::Module &module = *space->module;
+  // Only a runtime that is linked into the program can lack exports.
+  const auto symbol =
+      module.is_executable ? module.symbol_named(name) : module.exported_symbol(name);
+  if (!symbol) return ompd_rc_error;
+  const auto address = space->debuggee->process().address_of(
+      module, *symbol, thread != nullptr ? thread->thread : nullptr);
+  if (address) *place = {ompd_segment_none, address->value};
+  return status(address.has_value());
+}
+
+ompd_rc_t read_memory(Space *space, ThreadContext * /*thread*/, const ompd_address_t *place,
+                      ompd_size_t bytes, void *buffer) {
+  return status(
+      space->debuggee->process().read({place->address}, {static_cast<std::byte *>(buffer), bytes}));
+}
+
+ompd_rc_t read_string(Space *space, ThreadContext * /*thread*/, const ompd_address_t *place,
+                      ompd_size_t bytes, void *buffer) {
+  const auto text = space->debuggee->process().string({place->address}, bytes);
+  if (!text) return ompd_rc_error;
+  std::memcpy(buffer, text->c_str(), std::min<std::size_t>(text->size() + 1, bytes));
+  return text->size() < bytes ? ompd_rc_ok : ompd_rc_incomplete;
+}
+
+// corefile opens only cores of the host's byte order.
+ompd_rc_t convert(Space * /*space*/, const void *input, ompd_size_t unit_size, ompd_size_t count,
+                  void *output) {
+  if (input != output) std::memmove(output, input, unit_size * count);
+  return ompd_rc_ok;
+}
+
+ompd_rc_t get_thread_context(Space *space, ompd_thread_id_t kind, ompd_size_t size, const void *id,
+                             ThreadContext **thread) {
+  const corefile::Bytes bytes(static_cast<const std::byte *>(id), size);
+  if (const auto pthread = corefile::value_at<Address>(bytes);
+      pthread && kind == OMPD_THREAD_ID_PTHREAD) {
+    *thread = space->debuggee->find(*pthread);
+  } else if (const auto lwp = corefile::value_at<corefile::ThreadId>(bytes);
+             lwp && kind == OMPD_THREAD_ID_LWP) {
+    *thread = space->debuggee->find(*lwp);
+  } else {
+    return ompd_rc_bad_input;
+  }
+  return *thread != nullptr ? ompd_rc_ok : ompd_rc_unavailable;
+}
+
+ompd_rc_t get_threads(Space *space, ThreadContext *const **threads, ompd_size_t *count) {
+  *threads = space->debuggee->threads().data();
+  *count = space->debuggee->threads().size();
+  return ompd_rc_ok;
+}
+
+ompd_rc_t get_thread_info(ThreadContext *context, ompdx_thread_info_t *info) {
+  const corefile::Thread &thread = *context->thread;
+  *info = {thread.thread_pointer.value, static_cast<std::int32_t>(thread.id),
+           context->debuggee->is_initial(thread) ? 1 : 0};
+  return ompd_rc_ok;
+}
+
+ompd_rc_t get_stack(ThreadContext *thread, ompdx_stack_t *stack) {
+  const auto frames = thread->debuggee->frames_of(*thread);
+  *stack = {frames.data(), frames.size(),
+            thread->stack.end == corefile::StackEnd::complete ? 1 : 0};
+  return ompd_rc_ok;
+}
+
+ompd_rc_t read_register(ThreadContext *thread, ompd_size_t frame, unsigned number,
+                        ompd_addr_t *value) {
+  const auto registers = thread->debuggee->unwinder().registers_at(thread->stack, frame);
+  const auto found = registers ? registers->get(number) : std::nullopt;
+  if (found) *value = *found;
+  return status(found.has_value());
+}
+
+ompd_rc_t get_function(Space *space, ompd_addr_t address, ompdx_function_t *function) {
+  const corefile::Module *module = space->debuggee->process().module_at({address});
+  if (module == nullptr) return ompd_rc_unavailable;
+  const corefile::Function found = module->function_at({address});
+  *function = {found.range.start.value, found.range.size,
+               found.symbol.empty() ? nullptr : found.symbol.data(), module->range.start.value,
+               is_system_library(*module) ? 1 : 0};
+  return ompd_rc_ok;
+}
+
+ompd_rc_t get_line_starts(Space *space, ompd_addr_t address, const ompd_addr_t **starts,
+                          ompd_size_t *count) {
+  const corefile::Module *module = space->debuggee->process().module_at({address});
+  if (module == nullptr) return ompd_rc_unavailable;
+  space->line_starts.clear();
+  for (const Address start : module->line_starts({address}))
+    space->line_starts.push_back(start.value);
+  *starts = space->line_starts.data();
+  *count = space->line_starts.size();
+  return ompd_rc_ok;
+}
+
+}  // namespace
+
+const ompd_callbacks_t standard_callbacks{
+    .alloc_memory = alloc_memory,
+    .free_memory = free_memory,
+    .print_string = nullptr,
+    .sizeof_type = sizeof_type,
+    .symbol_addr_lookup = symbol_addr_lookup,
+    .read_memory = read_memory,
+    .write_memory = nullptr,
+    .read_string = read_string,
+    .device_to_host = convert,
+    .host_to_device = convert,
+    .get_thread_context_for_thread_id = get_thread_context,
+};
+
+const ompdx_callbacks_t extension_callbacks{
+    .get_threads = get_threads,
+    .get_thread_info = get_thread_info,
+    .get_stack = get_stack,
+    .read_register = read_register,
+    .get_function = get_function,
+    .get_line_starts = get_line_starts,
+};
+
+}  // namespace inspector

@@ -1,0 +1,63 @@
+#include "bridge/debuggee.h"
+
+#include <algorithm>
+#include <array>
+
+namespace inspector {
+namespace {
+
+template <class Map, class Key>
+ThreadContext *find_or_null(const Map &map, Key key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : found->second;
+}
+
+}  // namespace
+
+Debuggee::Debuggee(const corefile::Process &process)
+    : process_(process), unwinder_(process), frames_(process.threads().size()) {
+  contexts_.reserve(process.threads().size());
+  for (const corefile::Thread &thread : process.threads()) {
+    contexts_.push_back({this, &thread, unwinder_.unwind(thread)});
+    ordered_.push_back(&contexts_.back());
+    by_id_.emplace(thread.id, &contexts_.back());
+    by_thread_pointer_.emplace(thread.thread_pointer, &contexts_.back());
+  }
+  std::ranges::stable_sort(ordered_, {}, [this](const ThreadContext *context) {
+    return std::pair(!is_initial(*context->thread), context->thread->id);
+  });
+}
+
+ThreadContext *Debuggee::find(corefile::ThreadId id) const { return find_or_null(by_id_, id); }
+
+ThreadContext *Debuggee::find(corefile::Address thread_pointer) const {
+  return find_or_null(by_thread_pointer_, thread_pointer);
+}
+
+bool Debuggee::is_initial(const corefile::Thread &thread) const {
+  return process_.core().notes().pid == static_cast<std::int32_t>(thread.id);
+}
+
+std::span<const ompdx_frame_t> Debuggee::frames_of(const ThreadContext &thread) {
+  std::vector<ompdx_frame_t> &frames =
+      frames_[static_cast<std::size_t>(&thread - contexts_.data())];
+  if (frames.empty()) {
+    frames.reserve(thread.stack.frames.size());
+    for (const corefile::StackFrame &frame : thread.stack.frames) {
+      frames.push_back({frame.pc.value, frame.stack_pointer.value, frame.interrupted ? 1 : 0});
+    }
+  }
+  return frames;
+}
+
+bool is_system_library(const corefile::Module &module) {
+  constexpr auto prefixes = std::to_array<std::string_view>(
+      {"libc.so", "libc-2.", "libm.so", "libm-2.", "libpthread", "libdl.so", "librt.so", "ld-linux",
+       "ld-2.", "ld-musl", "[vdso]", "libgcc_s", "libstdc++", "libc++", "libunwind", "libgfortran",
+       "libquadmath"});
+  return !module.is_executable && std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+    return module.file_name().starts_with(prefix);
+  });
+}
+
+}  // namespace inspector

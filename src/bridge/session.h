@@ -1,0 +1,85 @@
+// OMPD's C interface with C++ ownership.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "bridge/debuggee.h"
+
+namespace inspector {
+
+struct ReleaseHandle {
+  void operator()(ompd_address_space_handle_t *handle) const {
+    ompd_rel_address_space_handle(handle);
+  }
+  void operator()(ompd_thread_handle_t *handle) const { ompd_rel_thread_handle(handle); }
+  void operator()(ompd_parallel_handle_t *handle) const { ompd_rel_parallel_handle(handle); }
+  void operator()(ompd_task_handle_t *handle) const { ompd_rel_task_handle(handle); }
+  void operator()(const void *block) const;
+};
+
+// What a call returned by pointer, and its return code.
+template <class T>
+struct Owned {
+  std::unique_ptr<T, ReleaseHandle> pointer;
+  ompd_rc_t code = ompd_rc_unavailable;
+
+  explicit operator bool() const { return pointer != nullptr; }
+  T *get() const { return pointer.get(); }
+  // Whether the runtime's records were unreadable, as opposed to there being no such thing.
+  bool failed() const { return code != ompd_rc_ok && code != ompd_rc_unavailable; }
+};
+
+template <class T, class Call, class... Arguments>
+Owned<T> acquire(Call call, Arguments... arguments) {
+  T *result = nullptr;
+  const ompd_rc_t code = call(arguments..., &result);
+  return {std::unique_ptr<T, ReleaseHandle>(code == ompd_rc_ok ? result : nullptr), code};
+}
+
+using ThreadHandle = Owned<ompd_thread_handle_t>;
+using ParallelHandle = Owned<ompd_parallel_handle_t>;
+using TaskHandle = Owned<ompd_task_handle_t>;
+
+// Keeps libompd initialised with the inspector's callbacks.
+class OmpdLibrary {
+ public:
+  OmpdLibrary();
+  OmpdLibrary(const OmpdLibrary &) = delete;
+  OmpdLibrary &operator=(const OmpdLibrary &) = delete;
+  ~OmpdLibrary() { ompd_finalize(); }
+};
+
+// One OpenMP runtime in a process.
+class Session {
+ public:
+  // Empty if the module is no runtime.
+  static std::optional<Session> open(Debuggee &debuggee, const corefile::Module &module);
+
+  const corefile::Module &module() const { return *context_->module; }
+  const std::string &kind() const { return kind_; }
+  bool layout_known() const { return static_cast<bool>(space_); }
+
+  ThreadHandle thread(corefile::ThreadId id) const;
+  // Without the "ompt_state_" prefix.
+  std::string state(const ThreadHandle &thread) const;
+  std::optional<int> icv(void *handle, std::string_view name) const;
+
+ private:
+  struct Icv {
+    ompd_icv_id_t id;
+    ompd_scope_t scope;
+  };
+
+  Session(std::unique_ptr<ompd_address_space_context_t> context, std::string kind);
+
+  std::unique_ptr<ompd_address_space_context_t> context_;
+  std::string kind_;
+  Owned<ompd_address_space_handle_t> space_;
+  std::map<ompd_word_t, std::string> state_names_;
+  std::map<std::string, Icv, std::less<>> icvs_;
+};
+
+}  // namespace inspector

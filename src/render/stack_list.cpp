@@ -1,0 +1,206 @@
+#include "render/stack_list.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <utility>
+
+#include "render/columns.h"
+#include "snapshot/recursion.h"
+
+namespace inspector {
+namespace {
+
+using Owner = Frame::Owner;
+
+constexpr std::size_t stack_limit = 6;
+constexpr std::size_t row_limit = 16;
+constexpr std::size_t outer_rows_kept = 4;
+
+std::string construct_words(const Construct &construct) {
+  const std::string line = source_line(construct.file, construct.line);
+  const char *kind = construct.kind == Construct::Kind::parallel ? "parallel region"
+                     : construct.kind == Construct::Kind::task   ? "task"
+                                                                 : "OpenMP construct";
+  return line.empty() ? std::string("in a") + (kind[0] == 'O' ? "n " : " ") + kind
+                      : std::string("in the ") + kind + " at " + line;
+}
+
+std::string end_words(StackEnd end) {
+  switch (end) {
+  case StackEnd::no_unwind_info: return "the stack ends early: no unwind information";
+  case StackEnd::missing_memory: return "the stack ends early: the core lacks its memory";
+  case StackEnd::corrupt: return "the stack ends early: it is overwritten";
+  case StackEnd::too_deep: return "the stack ends early: too many frames";
+  case StackEnd::complete: break;
+  }
+  return "";
+}
+
+class StackRows {
+ public:
+  StackRows(const Snapshot &snapshot, const TextOptions &options, bool show_libraries)
+      : snapshot_(snapshot), options_(options), show_libraries_(show_libraries || options.full) {}
+
+  std::vector<Row> of(const Stack &stack) && {
+    const std::span<const FrameId> frames = stack.frames;
+    std::size_t done = 0;
+    for (const Recursion &recursion : stack.recursions) {
+      add_folding(frames.subspan(done, recursion.start - done));
+      add_cycle(frames.subspan(recursion.start, recursion.length), recursion.count);
+      done = recursion.start + recursion.length;
+    }
+    add_folding(frames.subspan(done));
+    // What lies below the outermost of the program's frames is how every thread starts.
+    if (rows_.empty() || stack.end != StackEnd::complete) flush_library_call();
+
+    if (!options_.full && rows_.size() > row_limit) {
+      const auto first = rows_.begin() + (row_limit - outer_rows_kept - 1);
+      const auto last = rows_.end() - outer_rows_kept;
+      *first = {"", "", "", "… " + counted(static_cast<std::size_t>(last - first), "more frame")};
+      rows_.erase(first + 1, last);
+    }
+    if (stack.end != StackEnd::complete)
+      rows_.push_back({"", "", "", '(' + end_words(stack.end) + ')'});
+    return std::move(rows_);
+  }
+
+ private:
+  void add_folding(std::span<const FrameId> frames) {
+    const Stack folded = fold_recursion(frames, 3);
+    auto recursion = folded.recursions.begin();
+    for (std::size_t at = 0; at < folded.frames.size();) {
+      const bool repeats = recursion != folded.recursions.end() && recursion->start == at;
+      const Recursion cycle = repeats ? *recursion++ : Recursion{at, 1, 1};
+      add_cycle(std::span(folded.frames).subspan(at, cycle.length), cycle.count);
+      at += cycle.length;
+    }
+  }
+
+  void add_cycle(std::span<const FrameId> frames, std::size_t count) {
+    if (count > 1) flush_library_call();
+    const std::size_t before = rows_.size();
+    for (const FrameId id : frames) add(snapshot_.frames[id]);
+    const std::size_t added = rows_.size() - before;
+    if (count == 1 || added == 0) return;
+    const std::string times = std::to_string(count) + " times";
+    if (added == 1 && rows_.back().remark.empty()) {
+      rows_.back().remark = times;
+    } else {
+      rows_.push_back({"", "", "", "(the " + counted(added, "frame") + " above, " + times + ')'});
+    }
+  }
+
+  void add(const Frame &frame) {
+    const Frame *callee = std::exchange(previous_, &frame);
+    if (!show_libraries_ && frame.owner != Owner::program && !frame.signal_trampoline) {
+      // A thread's state says what it does in the runtime, so none of that is shown.
+      in_runtime_ = in_runtime_ || frame.owner == Owner::runtime;
+      const bool better = library_call_ == nullptr || !frame.symbol.empty();
+      if (frame.owner == Owner::system && !in_runtime_ && better) library_call_ = &frame;
+      return;
+    }
+    // Clang's two functions for one construct are one row.
+    const bool wraps = callee != nullptr && callee->construct && frame.construct &&
+                       callee->construct == frame.construct && callee->symbol != frame.symbol;
+    if (wraps && !options_.full) return;
+    flush_library_call();
+    const std::string remark = frame.construct ? construct_words(*frame.construct)
+                               : frame.inlined ? "inlined"
+                                               : "";
+    rows_.push_back({"", function_column(frame, options_),
+                     frame.signal_trampoline ? "" : place_column(frame), remark});
+  }
+
+  // Of a run of library frames, only the function that the program called is shown.
+  void flush_library_call() {
+    if (library_call_ != nullptr && !in_runtime_) {
+      rows_.push_back(
+          {"", function_column(*library_call_, options_), file_name(library_call_->module), ""});
+    }
+    library_call_ = nullptr;
+    in_runtime_ = false;
+  }
+
+  const Snapshot &snapshot_;
+  const TextOptions &options_;
+  bool show_libraries_;
+  std::vector<Row> rows_;
+  const Frame *previous_ = nullptr;
+  const Frame *library_call_ = nullptr;
+  bool in_runtime_ = false;
+};
+
+std::string format_stack(const Snapshot &snapshot, const Thread &thread, const TextOptions &options,
+                         bool faulted) {
+  // With none of the program's frames, the libraries' are all there is to show.
+  const bool show_libraries = !thread.place && (faulted || !thread.openmp);
+  const std::vector<Row> rows =
+      StackRows(snapshot, options, show_libraries).of(snapshot.stacks[thread.stack]);
+  const Columns columns(rows);
+  std::string text;
+  for (const Row &row : rows) text += "  " + columns.format(row, Palette{options.colour});
+  return text;
+}
+
+struct Group {
+  std::vector<int> tids;
+  std::vector<int> thread_nums;
+  std::optional<RegionId> region;  // If they are all in one.
+  bool faulted = false;
+};
+
+std::string title_of(const Group &group, const std::string &state, const TextOptions &options) {
+  const std::string plural = group.tids.size() == 1 ? "" : "s";
+  const std::string who = group.region
+                              ? "Thread" + plural + ' ' + number_ranges(group.thread_nums, options)
+                              : counted(group.tids.size(), "thread");
+  return who + " (tid " + number_ranges(group.tids, options) + ')' +
+         (state.empty() ? "" : ": " + state);
+}
+
+}  // namespace
+
+std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options) {
+  const Thread *faulting = faulting_thread(snapshot);
+  std::map<std::tuple<StackId, bool, bool>, std::string> formatted;
+  using Groups = std::map<std::pair<std::string, std::string>, Group>;  // By state and frames.
+  Groups groups;
+  for (const Thread &thread : snapshot.threads) {
+    const bool faulted = &thread == faulting;
+    const OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{{}, {}, ""});
+    const auto [frames, is_new] =
+        formatted.try_emplace({thread.stack, faulted, thread.openmp.has_value()});
+    if (is_new) frames->second = format_stack(snapshot, thread, options, faulted);
+    if (frames->second.empty()) continue;
+
+    Group &group =
+        groups[{faulted && snapshot.crash ? snapshot.crash->signal : state_words(openmp.state),
+                frames->second}];
+    group.region =
+        group.tids.empty() || group.region == openmp.region ? openmp.region : std::nullopt;
+    group.tids.push_back(static_cast<int>(thread.tid));
+    group.thread_nums.push_back(openmp.thread_num.value_or(0));
+    group.faulted = faulted;
+  }
+
+  std::vector<const Groups::value_type *> ordered;
+  for (const auto &entry : groups) ordered.push_back(&entry);
+  std::ranges::sort(ordered, {}, [](const Groups::value_type *entry) {
+    return std::tuple(!entry->second.faulted, entry->second.tids.size(),
+                      entry->second.tids.front());
+  });
+
+  const Palette palette{options.colour};
+  std::string text;
+  for (std::size_t index = 0; index < ordered.size(); ++index) {
+    if (!options.full && index == stack_limit) {
+      return text + "… " + counted(ordered.size() - index, "more stack") + " (--full shows all)\n";
+    }
+    const auto &[key, group] = *ordered[index];
+    text += palette.bold(title_of(group, key.first, options)) + '\n' + key.second;
+  }
+  return text;
+}
+
+}  // namespace inspector

@@ -1,0 +1,36 @@
+// How the text report words things. Every result is safe to print.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "snapshot/snapshot.h"
+
+namespace inspector {
+
+struct TextOptions {
+  bool colour = false;
+  // Every row and every frame, however long the report gets.
+  bool full = false;
+};
+
+std::string hex(std::uint64_t value);
+// "1 thread", "8 threads"
+std::string counted(std::size_t count, const std::string &noun);
+// "0,3-7". Unless the report is full, a long list ends in "…".
+std::string number_ranges(std::vector<int> numbers, const TextOptions &options);
+std::string file_name(const std::string &path);
+// "mesh.c:41", or nothing.
+std::string source_line(const std::string &file, unsigned line);
+
+// Two columns that say where a frame is: "refine" and "mesh.c:58", or what there is instead.
+std::string function_column(const std::string &function, const TextOptions &options);
+std::string function_column(const Frame &frame, const TextOptions &options);
+std::string place_column(const Frame &frame);
+
+// "waits for a lock"
+std::string state_words(const std::string &state);
+// The thread whose fault or abort ended the process, or null.
+const Thread *faulting_thread(const Snapshot &snapshot);
+
+}  // namespace inspector

@@ -1,0 +1,171 @@
+#include "snapshot/openmp_reader.h"
+
+#include <utility>
+
+namespace inspector {
+
+bool OpenMpReader::HandleOrder::operator()(const ParallelHandle &one,
+                                           const ParallelHandle &other) const {
+  int order = 0;
+  ompd_parallel_handle_compare(one.get(), other.get(), &order);
+  return order < 0;
+}
+
+OpenMpReader::OpenMpReader(Debuggee &debuggee, Snapshot &snapshot)
+    : process_(debuggee.process()), snapshot_(snapshot) {
+  const auto add = [&](const corefile::Module &module) {
+    auto session = Session::open(debuggee, module);
+    if (!session) return;
+    snapshot.runtimes.push_back({session->kind(), module.path, session->layout_known()});
+    sessions_.push_back(std::move(*session));
+    if (!module.is_executable) code_.runtimes.insert(&module);
+  };
+  for (const corefile::Module &module : process_.modules()) {
+    if (!module.is_executable) add(module);
+  }
+  // Searching the program's whole symbol table is worth it only now.
+  if (sessions_.empty() && process_.executable() != nullptr) add(*process_.executable());
+  tallies_.resize(sessions_.size());
+}
+
+// With two runtimes loaded, a thread is shown in the one where it is most deeply nested.
+OpenMpReader::Member OpenMpReader::find_member(ThreadId tid) {
+  Member best;
+  for (std::size_t runtime = 0; runtime < sessions_.size(); ++runtime) {
+    const Session &session = sessions_[runtime];
+    Member member{runtime, session.thread(tid), {}, 0};
+    if (member.thread.code == ompd_rc_unavailable) continue;
+    if (member.thread)
+      member.region =
+          acquire<ompd_parallel_handle_t>(ompd_get_curr_parallel_handle, member.thread.get());
+    if (member.thread.failed() || member.region.failed()) ++tallies_[runtime].unreadable_threads;
+    if (member.region) member.rank = 1 + session.icv(member.region.get(), "levels-var").value_or(0);
+    if (member.rank > best.rank) best = std::move(member);
+  }
+  return best;
+}
+
+OpenMpReader::ThreadView OpenMpReader::read(const ThreadContext &thread) {
+  Member member = find_member(thread.thread->id);
+  if (member.rank < 0) return {};
+  const Session &session = sessions_[member.runtime];
+  ThreadView view;
+  OpenMpThread &openmp = view.openmp.emplace();
+  openmp.state = session.state(member.thread);
+  if (!member.region) return view;
+
+  openmp.thread_num = session.icv(member.thread.get(), "ompd-thread-num-var");
+  note_running_task(member);
+  ompdx_count_frames_in_region(member.thread.get(), &view.frames_in_region);
+  openmp.region = add_regions(member.runtime, std::move(member.region));
+  return view;
+}
+
+// Adds a region and those around it that are new, outermost first.
+std::optional<RegionId> OpenMpReader::add_regions(std::size_t runtime, ParallelHandle innermost) {
+  std::vector<ParallelHandle> fresh;
+  std::optional<RegionId> id;
+  for (ParallelHandle handle = std::move(innermost); handle;) {
+    if (const auto known = regions_.find(handle); known != regions_.end()) {
+      id = known->second;
+      break;
+    }
+    fresh.push_back(std::move(handle));
+    handle =
+        acquire<ompd_parallel_handle_t>(ompd_get_enclosing_parallel_handle, fresh.back().get());
+    if (handle.failed()) ++tallies_[runtime].unreadable_threads;
+  }
+  for (; !fresh.empty(); fresh.pop_back()) {
+    Region region = describe(runtime, fresh.back().get());
+    region.parent = std::exchange(id, snapshot_.regions.size());
+    regions_.emplace(std::move(fresh.back()), snapshot_.regions.size());
+    snapshot_.regions.push_back(std::move(region));
+  }
+  return id;
+}
+
+Region OpenMpReader::describe(std::size_t runtime, ompd_parallel_handle_t *handle) {
+  const Session &session = sessions_[runtime];
+  Region region;
+  region.runtime = runtime;
+  // A handle is only given for a region whose three team ICVs were read.
+  region.level = session.icv(handle, "levels-var").value();
+  region.active_level = session.icv(handle, "active-levels-var").value();
+  region.size = session.icv(handle, "ompd-team-size-var").value();
+
+  const auto primary = acquire<ompd_thread_handle_t>(ompd_get_thread_in_parallel, handle, 0);
+  if (ThreadId tid{};
+      ompd_get_thread_id(primary.get(), OMPD_THREAD_ID_LWP, sizeof tid, &tid) == ompd_rc_ok) {
+    region.primary = tid;
+  }
+  if (int thread_num = 0; ompdx_get_encountering_thread_num(handle, &thread_num) == ompd_rc_ok) {
+    region.encountering_thread_num = thread_num;
+    ++tallies_[runtime].teams;
+    locate(handle, region);
+  }
+  return region;
+}
+
+void OpenMpReader::locate(ompd_parallel_handle_t *handle, Region &region) {
+  const auto task = acquire<ompd_task_handle_t>(ompd_get_task_in_parallel, handle, 0);
+  if (const auto body = note_body(task, Construct::Kind::parallel))
+    region.location = directive_of(*body);
+  if (region.location.known()) region.location_provenance = Provenance::inferred;
+
+  // Debug information has the fuller names, but the compiler's own note of the line is the surer.
+  const auto stated = acquire<ompdx_location_t>(ompdx_get_parallel_location, handle);
+  if (!stated) return;
+  const auto line = static_cast<unsigned>(stated.get()->line);
+  if (region.location.line != line)
+    region.location = {stated.get()->function, stated.get()->file, line};
+  region.location_provenance = Provenance::read;
+}
+
+std::optional<Address> OpenMpReader::note_body(const TaskHandle &task, Construct::Kind kind) {
+  ompd_address_t entry{};
+  if (ompd_get_task_function(task.get(), &entry) != ompd_rc_ok) return std::nullopt;
+  code_.bodies.emplace(Address{entry.address}, kind);
+  return Address{entry.address};
+}
+
+void OpenMpReader::note_running_task(const Member &member) {
+  const auto task = acquire<ompd_task_handle_t>(ompd_get_curr_task_handle, member.thread.get());
+  if (sessions_[member.runtime].icv(task.get(), "ompd-implicit-var") == 0)
+    note_body(task, Construct::Kind::task);
+}
+
+const Location &OpenMpReader::directive_of(Address body) {
+  const auto [entry, is_new] = directives_.try_emplace(body);
+  if (const corefile::Module *module = is_new ? process_.module_at(body) : nullptr) {
+    const corefile::SourceFrame outlined = module->source_frames(body).back();
+    entry->second = {outlined.function, outlined.origin.file, outlined.origin.line};
+  }
+  return entry->second;
+}
+
+void OpenMpReader::warn() {
+  for (std::size_t index = 0; index < sessions_.size(); ++index) {
+    const Runtime &runtime = snapshot_.runtimes[index];
+    const Tally &tally = tallies_[index];
+    const std::string threads = std::to_string(tally.unreadable_threads) + " of the threads";
+    if (!runtime.layout_known) {
+      snapshot_.warnings.push_back(
+          {"unknown_layout", "The layout of the " + runtime.kind + " in " + runtime.path +
+                                 " is not recognised, so its teams are not shown. Run the program "
+                                 "on a distribution's shared libgomp or libomp to see them."});
+    } else if (tally.unreadable_threads != 0 && tally.teams == 0) {
+      snapshot_.warnings.push_back(
+          {"unknown_layout",
+           "No team of " + runtime.path + " passed validation, so " + threads +
+               " have none. Its records are missing or overwritten, or its layout is unusual; look "
+               "for an overrun with -fsanitize=address."});
+    } else if (tally.unreadable_threads != 0) {
+      snapshot_.warnings.push_back(
+          {"damaged_runtime", "The records that " + runtime.path + " keeps for " + threads +
+                                  " are missing, overwritten or half updated, and are left out. "
+                                  "Look for an overrun with -fsanitize=address."});
+    }
+  }
+}
+
+}  // namespace inspector

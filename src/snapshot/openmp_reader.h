@@ -1,0 +1,65 @@
+// Fills in a snapshot's runtimes and regions, and each thread's part in them, through OMPD.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "bridge/session.h"
+#include "snapshot/snapshot.h"
+
+namespace inspector {
+
+// What OMPD has said about code, for naming frames.
+struct OpenMpCode {
+  std::unordered_set<const corefile::Module *> runtimes;
+  std::unordered_map<Address, Construct::Kind> bodies;  // By entry point.
+};
+
+class OpenMpReader {
+ public:
+  struct ThreadView {
+    std::optional<OpenMpThread> openmp;
+    std::size_t frames_in_region = SIZE_MAX;
+  };
+
+  OpenMpReader(Debuggee &debuggee, Snapshot &snapshot);
+
+  ThreadView read(const ThreadContext &thread);
+  const OpenMpCode &code() const { return code_; }
+  // Adds a warning for each runtime that could not be read in full.
+  void warn();
+
+ private:
+  struct Member {
+    std::size_t runtime = 0;
+    ThreadHandle thread;
+    ParallelHandle region;
+    int rank = -1;  // How much the runtime has to say of the thread.
+  };
+  struct HandleOrder {
+    bool operator()(const ParallelHandle &one, const ParallelHandle &other) const;
+  };
+  struct Tally {
+    std::size_t unreadable_threads = 0;
+    std::size_t teams = 0;
+  };
+
+  Member find_member(ThreadId tid);
+  std::optional<RegionId> add_regions(std::size_t runtime, ParallelHandle innermost);
+  Region describe(std::size_t runtime, ompd_parallel_handle_t *handle);
+  void locate(ompd_parallel_handle_t *handle, Region &region);
+  std::optional<Address> note_body(const TaskHandle &task, Construct::Kind kind);
+  void note_running_task(const Member &member);
+  const Location &directive_of(Address body);
+
+  const corefile::Process &process_;
+  Snapshot &snapshot_;
+  std::vector<Session> sessions_;  // In step with the snapshot's runtimes.
+  std::vector<Tally> tallies_;
+  std::map<ParallelHandle, RegionId, HandleOrder> regions_;
+  std::unordered_map<Address, Location> directives_;
+  OpenMpCode code_;
+};
+
+}  // namespace inspector

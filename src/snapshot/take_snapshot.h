@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "snapshot/snapshot.h"
+
+namespace inspector {
+
+// Throws corefile::InputError if the core, or the program that the user named, cannot be read.
+Snapshot take_snapshot(const std::string &core_path,
+                       const std::optional<std::string> &program_path);
+
+}  // namespace inspector
