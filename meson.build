@@ -15,3 +15,8 @@ subdir('corefile')
 subdir('libompd')
 subdir('src')
 subdir('cli')
+
+doctest = dependency('doctest', required: false)
+if doctest.found()
+  subdir('tests')
+endif

@@ -18,7 +18,7 @@ std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI *table, LinkAddress address
   std::size_t count = 0;
   const int return_address = dwarf_frame_info(row, nullptr, nullptr, &rule.signal_frame);
   if (return_address < 0 || dwarf_frame_cfa(row, &operations, &count) != 0) return std::nullopt;
-  rule.frame_address.assign(operations, operations + count);
+  rule.frame_address = Expression::value({operations, count});
 
   for (unsigned number = 0; number < Registers::capacity; ++number) {
     const bool is_pc = number == architecture.program_counter;
@@ -26,7 +26,7 @@ std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI *table, LinkAddress address
     std::array<Dwarf_Op, 3> storage{};
     if (dwarf_frame_register(row, column, storage.data(), &operations, &count) != 0) continue;
     if (count != 0) {
-      rule.saved.push_back({number, {operations, operations + count}});
+      rule.saved.push_back({number, Expression::location({operations, count})});
     } else if (is_pc) {
       rule.outermost = true;
     }

@@ -79,7 +79,10 @@ CoreFile::CoreFile(const std::string &path) : file_(path) {
 }
 
 const CoreFile::Segment *CoreFile::segment_at(Address address) const {
-  return find_containing(segments_, address);
+  if (last_found_ != nullptr && last_found_->range.contains(address)) return last_found_;
+  const Segment *found = find_containing(segments_, address);
+  if (found != nullptr) last_found_ = found;
+  return found;
 }
 
 Bytes CoreFile::stored_from(Address address) const {

@@ -79,9 +79,7 @@ bool execute(const Dwarf_Op &operation, Stack &stack, const ExpressionContext &c
   }
 }
 
-}  // namespace
-
-Word evaluate(std::span<const Dwarf_Op> operations, const ExpressionContext &context) {
+Word run(std::span<const Dwarf_Op> operations, const ExpressionContext &context) {
   Stack stack;
   for (const Dwarf_Op &operation : operations) {
     if (!execute(operation, stack, context)) return std::nullopt;
@@ -89,15 +87,43 @@ Word evaluate(std::span<const Dwarf_Op> operations, const ExpressionContext &con
   return stack.pop();
 }
 
-Word evaluate_location(std::span<const Dwarf_Op> operations, const ExpressionContext &context) {
-  if (operations.empty()) return std::nullopt;
-  const Dwarf_Op &last = operations.back();
-  if (last.atom == DW_OP_regx) return context.registers.get(last.number);
-  if (last.atom == DW_OP_stack_value) {
-    return evaluate(operations.first(operations.size() - 1), context);
+}  // namespace
+
+Expression::Expression(std::span<const Dwarf_Op> operations, bool names_memory)
+    : names_memory_(names_memory) {
+  if (operations.size() == 1 && operations[0].atom == DW_OP_bregx) {
+    form_ = Form::register_plus_offset;
+    register_ = operations[0].number;
+    offset_ = operations[0].number2;
+  } else if (operations.size() == 1 && operations[0].atom == DW_OP_call_frame_cfa) {
+    form_ = Form::frame_plus_offset;
+  } else if (operations.size() == 2 && operations[0].atom == DW_OP_call_frame_cfa &&
+             operations[1].atom == DW_OP_plus_uconst) {
+    form_ = Form::frame_plus_offset;
+    offset_ = operations[1].number;
+  } else {
+    operations_.assign(operations.begin(), operations.end());
   }
-  const Word address = evaluate(operations, context);
-  return address ? context.memory.value<std::uint64_t>({*address}) : std::nullopt;
+}
+
+Expression Expression::location(std::span<const Dwarf_Op> operations) {
+  if (operations.empty()) return {};
+  const Dwarf_Op &last = operations.back();
+  if (last.atom == DW_OP_regx) return value(std::array{Dwarf_Op{DW_OP_bregx, last.number, 0, 0}});
+  if (last.atom == DW_OP_stack_value) return value(operations.first(operations.size() - 1));
+  return {operations, true};
+}
+
+Word Expression::evaluate(const ExpressionContext &context) const {
+  Word result;
+  switch (form_) {
+  case Form::register_plus_offset: result = plus(context.registers.get(register_), offset_); break;
+  case Form::frame_plus_offset:
+    if (context.frame_address) result = context.frame_address->value + offset_;
+    break;
+  case Form::general: result = run(operations_, context); break;
+  }
+  return result && names_memory_ ? context.memory.value<std::uint64_t>({*result}) : result;
 }
 
 }  // namespace corefile

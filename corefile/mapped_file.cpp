@@ -30,6 +30,7 @@ MappedFile::MappedFile(const std::string &path, Access access) {
   if (!S_ISREG(status.st_mode)) {
     throw InputError(path + " is not a regular file; save its contents to one first");
   }
+  modified_ = status.st_mtime;
   const auto size = static_cast<std::size_t>(status.st_size);
   if (size == 0) return;
 

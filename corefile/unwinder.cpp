@@ -2,8 +2,6 @@
 
 #include <dwarf.h>
 
-#include "corefile/dwarf_expression.h"
-
 namespace corefile {
 namespace {
 
@@ -14,7 +12,7 @@ constexpr std::size_t checkpoint_interval = 32;
 std::optional<Registers> caller_registers(const Process &process, const UnwindRule &rule,
                                           const Registers &callee) {
   ExpressionContext context{process, callee, std::nullopt};
-  const auto frame_address = evaluate(rule.frame_address, context);
+  const auto frame_address = rule.frame_address.evaluate(context);
   if (!frame_address) return std::nullopt;
   context.frame_address = Address{*frame_address};
 
@@ -22,7 +20,7 @@ std::optional<Registers> caller_registers(const Process &process, const UnwindRu
   caller.keep_only(process.architecture().callee_saved);
   caller.set(process.architecture().stack_pointer, frame_address);
   for (const UnwindRule::Saved &saved : rule.saved) {
-    caller.set(saved.number, evaluate_location(saved.location, context));
+    caller.set(saved.number, saved.location.evaluate(context));
   }
   return caller;
 }
@@ -30,8 +28,11 @@ std::optional<Registers> caller_registers(const Process &process, const UnwindRu
 // A call through a wild pointer faults before anything but its return address is pushed.
 UnwindRule function_entry_rule(const Architecture &architecture) {
   UnwindRule rule;
-  rule.frame_address = {{DW_OP_bregx, architecture.stack_pointer, sizeof(Address), 0}};
-  rule.saved = {{architecture.program_counter, {{DW_OP_bregx, architecture.stack_pointer, 0, 0}}}};
+  const auto above_stack_pointer = [&](std::uint64_t bytes) {
+    return std::array{Dwarf_Op{DW_OP_bregx, architecture.stack_pointer, bytes, 0}};
+  };
+  rule.frame_address = Expression::value(above_stack_pointer(sizeof(Address)));
+  rule.saved = {{architecture.program_counter, Expression::location(above_stack_pointer(0))}};
   return rule;
 }
 

@@ -31,24 +31,32 @@ Result<ompt_state_t> Runtime::state(const Thread &thread) {
   return ompt_state_undefined;
 }
 
-Result<Opening> Runtime::opening_on_stack(const Thread &member, int level) {
-  ompd_thread_context_t *context = target().thread(member.pthread);
+ompd_rc_t Runtime::scan_openings(const Thread &thread) {
+  ompd_thread_context_t *context = target().thread(thread.pthread);
   if (context == nullptr) return ompd_rc_unavailable;
-  if (!openings_.has_scanned(context)) {
-    const auto innermost = membership(member);
-    if (!innermost) return innermost.code();
-    Membership outermost = *innermost;
-    while (outermost.thread_num == 0 && outermost.region.level > 0) {
-      const auto parent = enclosing(outermost.region);
-      if (!parent) return parent.code();
-      outermost = {*parent, outermost.region.encountering_thread_num};
-    }
-    const int first_level = outermost.region.level;
-    const ompd_rc_t scanned =
-        openings_.scan(context, first_level > 0, std::max(first_level, 1), innermost->region.level);
-    if (scanned != ompd_rc_ok) return scanned;
+  if (openings_.has_scanned(context)) return ompd_rc_ok;
+  const auto innermost = membership(thread);
+  if (!innermost) return innermost.code();
+  Membership outermost = *innermost;
+  while (outermost.thread_num == 0 && outermost.region.level > 0) {
+    const auto parent = enclosing(outermost.region);
+    if (!parent) return parent.code();
+    outermost = {*parent, outermost.region.encountering_thread_num};
   }
-  return openings_.at_level(level);
+  const int first_level = outermost.region.level;
+  return openings_.scan(context, first_level > 0, std::max(first_level, 1),
+                        innermost->region.level);
+}
+
+Result<Opening> Runtime::opening_on_stack(const Thread &member, int level) {
+  const ompd_rc_t scanned = scan_openings(member);
+  return scanned == ompd_rc_ok ? openings_.at_level(level) : scanned;
+}
+
+Result<std::size_t> Runtime::frames_in_region(const Thread &thread) {
+  const auto place = membership(thread);
+  const ompd_rc_t scanned = place ? scan_openings(thread) : place.code();
+  return scanned == ompd_rc_ok ? openings_.frames_inside(place->region.level) : scanned;
 }
 
 }  // namespace ompd

@@ -74,7 +74,7 @@ class Runtime {
   virtual Result<Address> explicit_task_function(const Task &task) = 0;
 
   Result<ompt_state_t> state(const Thread &thread);
-  Result<Opening> opening_on_stack(const Thread &member, int level);
+  Result<std::size_t> frames_in_region(const Thread &thread);
   const Target &target() const { return code_.target(); }
 
  protected:
@@ -89,8 +89,11 @@ class Runtime {
   CodeMap &code() { return code_; }
   bool is_initial_thread(Address pthread) const;
   Activity activity(const Thread &thread, bool is_worker);
+  Result<Opening> opening_on_stack(const Thread &member, int level);
 
  private:
+  ompd_rc_t scan_openings(const Thread &thread);
+
   CodeMap code_;
   ActivityReader activities_{code_};
   OpeningReader openings_{code_};

@@ -16,6 +16,8 @@ inspector = declare_dependency(
     'render/terminal.cpp',
     'render/text.cpp',
     'render/words.cpp',
+    'snapshot/directives.cpp',
+    'snapshot/fortran_directive.cpp',
     'snapshot/openmp_reader.cpp',
     'snapshot/outlined.cpp',
     'snapshot/process_facts.cpp',

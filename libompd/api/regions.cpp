@@ -46,10 +46,6 @@ ompd_rc_t ompdx_get_parallel_location(ompd_parallel_handle_t *parallel,
 }
 
 ompd_rc_t ompdx_count_frames_in_region(ompd_thread_handle_t *thread, ompd_size_t *count) {
-  return answer(thread, count, [&](Runtime &runtime) {
-    const auto place = runtime.membership(thread->value);
-    const auto opening =
-        place ? runtime.opening_on_stack(thread->value, place->region.level) : place.code();
-    return opening ? Result(opening->frames_inside) : opening.code();
-  });
+  return answer(thread, count,
+                [&](Runtime &runtime) { return runtime.frames_in_region(thread->value); });
 }

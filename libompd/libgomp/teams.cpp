@@ -149,8 +149,7 @@ Result<Opening> Libgomp::opening(const Region &region) {
 ompt_state_t Libgomp::state_between_bodies(const Thread & /*thread*/,
                                            const Membership & /*membership*/,
                                            const Activity &activity) {
-  const bool follows_body =
-      code().previous_call_register(activity.return_address) != x86::no_register;
+  const bool follows_body = code().previous_call(activity.frame).through != x86::no_register;
   return follows_body ? ompt_state_wait_barrier_implicit_parallel : ompt_state_overhead;
 }
 

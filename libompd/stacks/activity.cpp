@@ -50,7 +50,7 @@ Activity ActivityReader::read_runtime_frames(ompd_thread_context_t *thread, cons
       if (code.entry->state != ompt_state_wait_barrier) return in_runtime(code.entry->state);
       barrier = ompt_state_wait_barrier;
     }
-    if (frame == start) return {Activity::Kind::between_bodies, {}, stack.frames[frame].pc};
+    if (frame == start) return {Activity::Kind::between_bodies, {}, stack.frames[frame]};
     if (frame + 1 == stack.frames.size()) break;
 
     const Code caller = code_.at(stack.frames[frame + 1]);
@@ -128,8 +128,9 @@ ompt_state_t ActivityReader::gcc_barrier_state(Address site) {
   const auto starts = code_.target().line_starts(site);
   if (starts.empty()) return ompt_state_wait_barrier;
   const bool only_barriers = std::ranges::all_of(starts, [this](Address start) {
-    const x86::Call call = x86::next_call(code_.target(), start);
-    return call.address == start && code_.at(call.callee).has_role(Role::gcc_barrier);
+    const auto first = x86::decode(code_.target(), start);
+    return first && first->leaves_block() &&
+           code_.at(x86::destination(code_.target(), *first)).has_role(Role::gcc_barrier);
   });
   return only_barriers && std::ranges::count(starts, site) != 0
              ? ompt_state_wait_barrier_explicit

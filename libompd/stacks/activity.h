@@ -15,7 +15,7 @@ struct Activity {
   };
   Kind kind = Kind::unknown;
   ompt_state_t state = ompt_state_undefined;  // For in_runtime.
-  Address return_address = 0;                 // For between_bodies: where in that function.
+  ompdx_frame_t frame{};                      // For between_bodies: that function's.
 };
 
 class ActivityReader {

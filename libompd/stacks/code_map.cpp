@@ -56,13 +56,10 @@ Address CodeMap::argument_of(ompd_thread_context_t *thread, std::size_t frame, A
   return read_register(thread, frame, argument.base).value_or(0);
 }
 
-x86::Register CodeMap::previous_call_register(Address return_address) {
-  return previous_registers_.get(
-      {return_address}, [&] { return x86::previous_call_register(target_, return_address); });
-}
-
-x86::Call CodeMap::next_call(Address return_address) {
-  return next_calls_.get({return_address}, [&] { return x86::next_call(target_, return_address); });
+x86::Call CodeMap::previous_call(const ompdx_frame_t &frame) {
+  const Address call = call_in(frame).address;
+  if (call == 0) return {};
+  return previous_calls_.get({call}, [&] { return x86::previous_call(target_, call); });
 }
 
 }  // namespace ompd

@@ -32,9 +32,8 @@ class CodeMap {
   Address callee_of(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame);
   // The first argument of the call at `call`, made by a frame of the thread; 0 if not known.
   Address argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call);
-  // See x86::previous_call_register and x86::next_call.
-  x86::Register previous_call_register(Address return_address);
-  x86::Call next_call(Address return_address);
+  // The call shortly before the one that a frame is in.
+  x86::Call previous_call(const ompdx_frame_t &frame);
 
  private:
   Code describe(Address address) const;
@@ -45,9 +44,8 @@ class CodeMap {
   std::array<Address, 4> closing_functions_{};
   Cache<Code, 8> code_;
   Cache<x86::Call, 7> calls_;
-  Cache<x86::Call, 7> next_calls_;
+  Cache<x86::Call, 7> previous_calls_;
   Cache<x86::Operand, 4> arguments_;
-  Cache<x86::Register, 4> previous_registers_;
 };
 
 }  // namespace ompd

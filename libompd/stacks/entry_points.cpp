@@ -65,7 +65,7 @@ constexpr auto table = std::to_array<EntryPoint>({
     {"__kmpc_fork_call", opens_region, join_barrier},
     {"__kmp_fork_call", other, ompt_state_overhead},
     {"__kmp_invoke_microtask", invokes_body, ompt_state_overhead},
-    {"__kmpc_end_serialized_parallel", closes_serialized_region, ompt_state_overhead},
+    {"__kmpc_serialized_parallel", opens_serialized_region, ompt_state_overhead},
 });
 
 bool is_barrier(ompt_state_t state) {

@@ -16,7 +16,7 @@ struct EntryPoint {
     opens_region,      // On the stack from before a region starts until its body returns.
     invokes_body,
     closes_region,
-    closes_serialized_region,
+    opens_serialized_region,  // Returns before the program calls the body.
     starts_initial_task,
     other,
   };

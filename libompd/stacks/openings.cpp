@@ -26,9 +26,9 @@ std::optional<OpeningReader::Site::Kind> OpeningReader::opening_at(const Stack &
     const bool counted = code_.at(caller).in_runtime() && code_.call_in(caller).callee != 0;
     if (!counted) return Site::Kind::closer;
   }
-  // Clang calls the body of a region whose "if" clause is false itself, and then closes the region.
-  if (code.owner == Code::Owner::program && code_.call_in(place).callee != 0 &&
-      code_.at(code_.next_call(place.pc).callee).has_role(Role::closes_serialized_region)) {
+  // Clang calls the body of a region whose "if" clause is false itself.
+  if (has_serialized_entry_ && code.owner == Code::Owner::program &&
+      code_.at(code_.previous_call(place).callee).has_role(Role::opens_serialized_region)) {
     return Site::Kind::serialized;
   }
   return std::nullopt;
@@ -82,10 +82,20 @@ Address OpeningReader::opener_argument(const Stack &stack, std::size_t frame) {
   return tail_calls == 1 && argument.kind == x86::Operand::Kind::constant ? argument.value : 0;
 }
 
+const OpeningReader::Site *OpeningReader::site_at(int level) const {
+  const auto index = static_cast<std::size_t>(level - first_level_);
+  return index < sites_.items().size() ? &sites_.items()[index] : nullptr;
+}
+
+Result<std::size_t> OpeningReader::frames_inside(int level) const {
+  const Site *site = site_at(level);
+  if (site == nullptr) return ompd_rc_unavailable;
+  return site->invoker.value_or(site->frame);
+}
+
 Result<Opening> OpeningReader::at_level(int level) {
-  if (level < first_level_ || level - first_level_ >= std::ssize(sites_.items()))
-    return ompd_rc_unavailable;
-  const Site site = sites_.items()[static_cast<std::size_t>(level - first_level_)];
+  if (site_at(level) == nullptr) return ompd_rc_unavailable;
+  const Site &site = *site_at(level);
   const Stack stack = stack_of(thread_);
   const ompdx_frame_t &place = stack.frames[site.frame];
 
@@ -94,11 +104,11 @@ Result<Opening> OpeningReader::at_level(int level) {
   switch (site.kind) {
   case Site::Kind::serialized:
     opening = {code_.call_in(place).callee,
-               code_.argument_of(thread_, site.frame, code_.next_call(place.pc).address)};
+               code_.argument_of(thread_, site.frame, code_.previous_call(place).address)};
     break;
   case Site::Kind::worker_start:
     // At the barrier that follows the body, the register that called the body is still intact.
-    if (const auto reg = code_.previous_call_register(place.pc);
+    if (const auto reg = code_.previous_call(place).through;
         !site.invoker && reg != x86::no_register) {
       opening.body = read_register(thread_, site.frame, reg).value_or(0);
     }
@@ -112,7 +122,6 @@ Result<Opening> OpeningReader::at_level(int level) {
     }
     break;
   }
-  opening.frames_inside = site.invoker.value_or(site.frame);
   const Code body = code_.at(opening.body);
   if (body.owner != Code::Owner::program || (body.function != 0 && body.function != opening.body))
     opening.body = 0;

@@ -8,14 +8,14 @@
 namespace ompd {
 
 struct Opening {
-  Address body = 0;               // The outlined function; 0 if the stack no longer tells.
-  Address source = 0;             // The ident_t of a program built for libomp, or 0.
-  std::size_t frames_inside = 0;  // How many of the stack's frames are within the body.
+  Address body = 0;    // The outlined function; 0 if the stack no longer tells.
+  Address source = 0;  // The ident_t of a program built for libomp, or 0.
 };
 
 class OpeningReader {
  public:
-  explicit OpeningReader(CodeMap &code) : code_(code) {}
+  explicit OpeningReader(CodeMap &code)
+      : code_(code), has_serialized_entry_(code.target().symbol("__kmpc_serialized_parallel")) {}
 
   // Whether scan() was last given this stack as it is now.
   bool has_scanned(ompd_thread_context_t *thread) const;
@@ -23,6 +23,8 @@ class OpeningReader {
   // started by the runtime for the first of them.
   ompd_rc_t scan(ompd_thread_context_t *thread, bool is_worker, int first_level, int last_level);
   Result<Opening> at_level(int level);
+  // How many frames, from the innermost, are within the body of the region at `level`.
+  Result<std::size_t> frames_inside(int level) const;
 
  private:
   struct Site {
@@ -33,11 +35,13 @@ class OpeningReader {
   };
   using Fingerprint = std::array<Address, 3>;
 
+  const Site *site_at(int level) const;
   static Fingerprint fingerprint(const Stack &stack);
   std::optional<Site::Kind> opening_at(const Stack &stack, std::size_t frame);
   Address opener_argument(const Stack &stack, std::size_t frame);
 
   CodeMap &code_;
+  bool has_serialized_entry_;
   ompd_thread_context_t *thread_ = nullptr;
   Fingerprint fingerprint_{};
   int first_level_ = 0;

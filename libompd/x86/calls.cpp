@@ -27,52 +27,44 @@ Address destination(const Target &target, const Instruction &instruction) {
   return operand.is_fixed_address() ? target.pointer(operand.value).value_or(0) : 0;
 }
 
+Call call_at(const Target &target, Address address) {
+  // Most addresses that are asked about hold no call, and one byte is enough to see that.
+  const auto opcode = target.read<std::uint8_t>(address).value_or(0);
+  const auto call =
+      opcode == 0xe8 || opcode == 0xff || opcode == 0x41 ? decode(target, address) : std::nullopt;
+  if (!call || call->kind != Kind::call) return {};
+  if (call->first.kind == Operand::Kind::reg)
+    return {address, call->next, 0, preserved_register(call->first)};
+  // The end of one instruction and a short call can together look like a long call.
+  const Address callee = destination(target, *call);
+  return callee != 0 && target.function_at(callee) ? Call{address, call->next, callee} : Call{};
+}
+
 Call call_before(const Target &target, Address return_address) {
   // The lengths of "call rel32", "call *rel32(%rip)", "call *%r8" and "call *%rax".
   for (const Offset length : {5U, 6U, 3U, 2U}) {
-    const auto call = decode(target, return_address - length);
-    if (!call || call->kind != Kind::call || call->next != return_address) continue;
-    if (call->first.kind == Operand::Kind::reg)
-      return {call->address, 0, preserved_register(call->first)};
-    // The end of one instruction and a short call can together look like a long call.
-    const Address callee = destination(target, *call);
-    if (callee != 0 && target.function_at(callee)) return {call->address, callee};
+    const Call call = call_at(target, return_address - length);
+    if (call.return_address == return_address) return call;
   }
   return {};
 }
 
-Call next_call(const Target &target, Address address) {
-  constexpr unsigned instruction_limit = 16;
-  for (unsigned count = 0; count < instruction_limit; ++count) {
-    const auto instruction = decode(target, address);
-    if (!instruction) break;
-    address = instruction->next;
-    if (!instruction->leaves_block()) continue;
-    if (instruction->kind != Kind::call && instruction->kind != Kind::jump) break;
-    const Address callee = destination(target, *instruction);
-    const auto function = target.function_at(callee);
-    if (instruction->kind == Kind::call || !function || function->start == callee) {
-      return {instruction->address, callee};
+Call previous_call(const Target &target, Address address) {
+  constexpr Offset reach = 256;  // Enough to pass a region's body some thirty arguments.
+  for (Address start = address - 1; address - start < reach; --start) {
+    const Address end = call_at(target, start).return_address;
+    if (end == 0) continue;
+    Call call = call_before(target, end);
+    for (auto next = decode(target, end); next && next->address <= address;
+         next = decode(target, next->next)) {
+      if (next->address == address) return call;
+      if (includes(next->written, call.through)) call.through = no_register;
+      // Unoptimised code jumps to the very next instruction.
+      if (next->leaves_block() && (next->kind != Kind::jump || next->first.value != next->next))
+        return {};
     }
-    address = callee;
   }
   return {};
-}
-
-Register previous_call_register(const Target &target, Address return_address) {
-  const auto function = target.function_at(return_address - 1);
-  if (!function) return no_register;
-  Register held = no_register;
-  Register found = no_register;
-  for_each_instruction(target, *function, [&](const Instruction &instruction) {
-    if (instruction.next == return_address) found = held;
-    if (instruction.kind == Kind::call) {
-      held = preserved_register(instruction.first);
-    } else if (instruction.leaves_block() || includes(instruction.written, held)) {
-      held = no_register;
-    }
-  });
-  return found;
 }
 
 Operand first_argument(const Target &target, Address address) {

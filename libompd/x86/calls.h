@@ -7,21 +7,21 @@
 namespace ompd::x86 {
 
 struct Call {
-  Address address = 0;             // Of the instruction; 0 if none was recognised.
+  Address address = 0;  // Of the instruction; 0 if none was recognised.
+  Address return_address = 0;
   Address callee = 0;              // Past any PLT stub; 0 if the call is indirect.
   Register through = no_register;  // A callee-saved register that held the callee.
 };
 
+Call call_at(const Target &target, Address address);
 Call call_before(const Target &target, Address return_address);
 
 // Where a call or jump leads, past any PLT stub; 0 if that depends on a register.
 Address destination(const Target &target, const Instruction &instruction);
 
-// The next call or tail call that straight-line code makes, if it is only a few instructions on.
-Call next_call(const Target &target, Address address);
-
-// The callee-saved register through which the call before this one went, if it still holds.
-Register previous_call_register(const Target &target, Address return_address);
+// The call that straight-line code makes shortly before the one at `address`. Its register is given
+// only if nothing has changed it since.
+Call previous_call(const Target &target, Address address);
 
 // The first argument of the call or jump at `address`: a constant, or a callee-saved register.
 Operand first_argument(const Target &target, Address address);

@@ -12,7 +12,7 @@ bool OpenMpReader::HandleOrder::operator()(const ParallelHandle &one,
 }
 
 OpenMpReader::OpenMpReader(Debuggee &debuggee, Snapshot &snapshot)
-    : process_(debuggee.process()), snapshot_(snapshot) {
+    : process_(debuggee.process()), snapshot_(snapshot), code_{{}, Directives(process_)} {
   const auto add = [&](const corefile::Module &module) {
     auto session = Session::open(debuggee, module);
     if (!session) return;
@@ -78,6 +78,8 @@ std::optional<RegionId> OpenMpReader::add_regions(std::size_t runtime, ParallelH
   for (; !fresh.empty(); fresh.pop_back()) {
     Region region = describe(runtime, fresh.back().get());
     region.parent = std::exchange(id, snapshot_.regions.size());
+    const auto task = acquire<ompd_task_handle_t>(ompd_get_task_in_parallel, fresh.back().get(), 0);
+    bodies_.push_back(note_body(task, Construct::Kind::parallel));
     regions_.emplace(std::move(fresh.back()), snapshot_.regions.size());
     snapshot_.regions.push_back(std::move(region));
   }
@@ -101,30 +103,19 @@ Region OpenMpReader::describe(std::size_t runtime, ompd_parallel_handle_t *handl
   if (int thread_num = 0; ompdx_get_encountering_thread_num(handle, &thread_num) == ompd_rc_ok) {
     region.encountering_thread_num = thread_num;
     ++tallies_[runtime].teams;
-    locate(handle, region);
+  }
+  if (const auto stated = acquire<ompdx_location_t>(ompdx_get_parallel_location, handle)) {
+    region.location = {stated.get()->function, stated.get()->file,
+                       static_cast<unsigned>(stated.get()->line)};
+    region.location_provenance = Provenance::read;
   }
   return region;
-}
-
-void OpenMpReader::locate(ompd_parallel_handle_t *handle, Region &region) {
-  const auto task = acquire<ompd_task_handle_t>(ompd_get_task_in_parallel, handle, 0);
-  if (const auto body = note_body(task, Construct::Kind::parallel))
-    region.location = directive_of(*body);
-  if (region.location.known()) region.location_provenance = Provenance::inferred;
-
-  // Debug information has the fuller names, but the compiler's own note of the line is the surer.
-  const auto stated = acquire<ompdx_location_t>(ompdx_get_parallel_location, handle);
-  if (!stated) return;
-  const auto line = static_cast<unsigned>(stated.get()->line);
-  if (region.location.line != line)
-    region.location = {stated.get()->function, stated.get()->file, line};
-  region.location_provenance = Provenance::read;
 }
 
 std::optional<Address> OpenMpReader::note_body(const TaskHandle &task, Construct::Kind kind) {
   ompd_address_t entry{};
   if (ompd_get_task_function(task.get(), &entry) != ompd_rc_ok) return std::nullopt;
-  code_.bodies.emplace(Address{entry.address}, kind);
+  code_.directives.add(Address{entry.address}, kind);
   return Address{entry.address};
 }
 
@@ -134,13 +125,23 @@ void OpenMpReader::note_running_task(const Member &member) {
     note_body(task, Construct::Kind::task);
 }
 
-const Location &OpenMpReader::directive_of(Address body) {
-  const auto [entry, is_new] = directives_.try_emplace(body);
-  if (const corefile::Module *module = is_new ? process_.module_at(body) : nullptr) {
-    const corefile::SourceFrame outlined = module->source_frames(body).back();
-    entry->second = {outlined.function, outlined.origin.file, outlined.origin.line};
+void OpenMpReader::finish() {
+  for (RegionId id = bodies_.size(); id-- > 0;) {
+    const auto parent = snapshot_.regions[id].parent;
+    const auto inner = bodies_[id];
+    const auto outer = parent ? bodies_[*parent] : std::nullopt;
+    if (inner && outer) code_.directives.note_nesting(*outer, *inner);
   }
-  return entry->second;
+  for (RegionId id = 0; id < bodies_.size(); ++id) {
+    Region &region = snapshot_.regions[id];
+    const auto *directive = code_.directives.find(bodies_[id].value_or(Address{}));
+    if (directive == nullptr || !directive->location.known()) continue;
+    // Debug information has the fuller names, but the line that the runtime was given is the surer.
+    if (!region.location.known()) region.location_provenance = Provenance::inferred;
+    if (!region.location.known() || region.location.line == directive->location.line)
+      region.location = directive->location;
+  }
+  warn();
 }
 
 void OpenMpReader::warn() {

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <map>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "bridge/session.h"
-#include "snapshot/snapshot.h"
+#include "snapshot/directives.h"
 
 namespace inspector {
 
 // What OMPD has said about code, for naming frames.
 struct OpenMpCode {
   std::unordered_set<const corefile::Module *> runtimes;
-  std::unordered_map<Address, Construct::Kind> bodies;  // By entry point.
+  Directives directives;
 };
 
 class OpenMpReader {
@@ -27,8 +26,9 @@ class OpenMpReader {
 
   ThreadView read(const ThreadContext &thread);
   const OpenMpCode &code() const { return code_; }
-  // Adds a warning for each runtime that could not be read in full.
-  void warn();
+  // After the last thread: locates the regions, and warns of each runtime that was not read in
+  // full.
+  void finish();
 
  private:
   struct Member {
@@ -48,17 +48,16 @@ class OpenMpReader {
   Member find_member(ThreadId tid);
   std::optional<RegionId> add_regions(std::size_t runtime, ParallelHandle innermost);
   Region describe(std::size_t runtime, ompd_parallel_handle_t *handle);
-  void locate(ompd_parallel_handle_t *handle, Region &region);
+  void warn();
   std::optional<Address> note_body(const TaskHandle &task, Construct::Kind kind);
   void note_running_task(const Member &member);
-  const Location &directive_of(Address body);
 
   const corefile::Process &process_;
   Snapshot &snapshot_;
   std::vector<Session> sessions_;  // In step with the snapshot's runtimes.
   std::vector<Tally> tallies_;
   std::map<ParallelHandle, RegionId, HandleOrder> regions_;
-  std::unordered_map<Address, Location> directives_;
+  std::vector<std::optional<Address>> bodies_;  // In step with the regions.
   OpenMpCode code_;
 };
 

@@ -1,5 +1,6 @@
 #include "snapshot/stack_table.h"
 
+#include "snapshot/fortran_directive.h"
 #include "snapshot/outlined.h"
 #include "snapshot/recursion.h"
 
@@ -10,11 +11,18 @@ using Owner = Frame::Owner;
 
 constexpr std::size_t unfolded_recursion_limit = 256;
 
-// gfortran adds a C main that calls the user's program unit.
-bool is_fortran_launcher(const corefile::Function &function, const std::string &file) {
-  const std::size_t dot = file.rfind('.');
-  return function.symbol == "main" && dot != std::string::npos &&
-         file.find_first_of("fF", dot) == dot + 1;
+std::optional<Construct> construct_of(const corefile::SourceFrame &source,
+                                      const Directives::Directive *live) {
+  if (live != nullptr) return Construct{live->kind, live->location.file, live->location.line};
+  switch (classify_outlined(source.symbol)) {
+  case Outlined::construct:
+    return Construct{Construct::Kind::unknown, source.origin.file, source.origin.line};
+  case Outlined::task:
+    return Construct{Construct::Kind::task, source.origin.file, source.origin.line};
+  case Outlined::inner_body: return Construct{};
+  case Outlined::no: break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -38,21 +46,10 @@ void StackTable::append_frames(const corefile::StackFrame &frame) {
     Frame &added = snapshot_.frames.emplace_back(common);
     const corefile::Function function =
         source.inlined ? corefile::Function{} : module->function_at(frame.instruction());
-    if (is_fortran_launcher(function, source.at.file) ||
-        function.range.contains(process_.entry_point()))
-      added.owner = Owner::system;
-
-    const Outlined outlined = classify_outlined(source.symbol);
-    const auto body = code_.bodies.find(function.range.start);
-    if (outlined != Outlined::no || body != code_.bodies.end()) {
-      Construct &construct = added.construct.emplace();
-      if (outlined == Outlined::task) construct.kind = Construct::Kind::task;
-      if (body != code_.bodies.end()) construct.kind = body->second;
-      if (outlined != Outlined::inner_body) {
-        construct.file = std::move(source.origin.file);
-        construct.line = source.origin.line;
-      }
-    }
+    // gfortran adds a C main that calls the user's program unit.
+    const bool is_launcher = function.symbol == "main" && is_fortran_file(source.at.file);
+    if (is_launcher || function.range.contains(process_.entry_point())) added.owner = Owner::system;
+    added.construct = construct_of(source, code_.directives.find(function.range.start));
     added.location = {std::move(source.function), std::move(source.at.file), source.at.line};
     added.symbol = std::move(source.symbol);
     added.inlined = source.inlined;

@@ -20,6 +20,7 @@ Snapshot take_snapshot(const std::string &core_path,
   OpenMpReader openmp(debuggee, snapshot);
   std::vector<OpenMpReader::ThreadView> views;
   for (const ThreadContext *context : debuggee.threads()) views.push_back(openmp.read(*context));
+  openmp.finish();
 
   StackTable stacks(process, openmp.code(), snapshot);
   auto view = views.begin();
@@ -32,7 +33,6 @@ Snapshot take_snapshot(const std::string &core_path,
   }
 
   warn_about_files(process, program_path, snapshot);
-  openmp.warn();
   return snapshot;
 }
 

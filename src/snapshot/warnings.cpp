@@ -36,11 +36,13 @@ void warn_about_files(const corefile::Process &process,
                       const std::optional<std::string> &program_path, Snapshot &snapshot) {
   const corefile::CoreFile &core = process.core();
   if (core.size() < core.expected_size()) {
-    snapshot.warnings.push_back({"truncated", "The core is cut short: it has " +
-                                                  std::to_string(core.size()) + " of " +
-                                                  std::to_string(core.expected_size()) +
-                                                  " bytes. Copy it again, or run the program with "
-                                                  "'ulimit -c unlimited' and enough disk space."});
+    // It comes first, since it is the likely cause of any other.
+    snapshot.warnings.insert(
+        snapshot.warnings.begin(),
+        {"truncated", "The core is cut short: it has " + std::to_string(core.size()) + " of " +
+                          std::to_string(core.expected_size()) +
+                          " bytes. Copy it again, or run the program with "
+                          "'ulimit -c unlimited' and enough disk space."});
   }
 
   const Module *executable = process.executable();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "corefile/architecture.h"
+#include "corefile/dwarf_expression.h"
 #include "corefile/elf_image.h"
 
 namespace corefile {
@@ -14,9 +15,9 @@ namespace corefile {
 struct UnwindRule {
   struct Saved {
     unsigned number;
-    std::vector<Dwarf_Op> location;
+    Expression location;
   };
-  std::vector<Dwarf_Op> frame_address;
+  Expression frame_address;
   std::vector<Saved> saved;  // Callee-saved registers that are not listed keep their value.
   bool outermost = false;
   bool signal_frame = false;

@@ -29,6 +29,9 @@ class CoreFile final : public Memory {
   // The stored bytes from `address` to the end of its segment.
   Bytes stored_from(Address address) const;
 
+  // See MappedFile::release_pages.
+  void release_pages() const { file_.release_pages(); }
+
   std::uint64_t size() const { return file_.bytes().size(); }
   // The size that the headers promise: more than size() if the file was cut short.
   std::uint64_t expected_size() const { return expected_size_; }
@@ -38,6 +41,7 @@ class CoreFile final : public Memory {
   const Architecture *architecture_ = &x86_64;
   Notes notes_;
   std::vector<Segment> segments_;
+  mutable const Segment *last_found_ = nullptr;  // Reads come in runs.
   std::uint64_t expected_size_ = 0;
 };
 

@@ -4,6 +4,7 @@
 #include <elfutils/libdw.h>
 
 #include <span>
+#include <vector>
 
 #include "corefile/architecture.h"
 #include "corefile/memory.h"
@@ -16,12 +17,28 @@ struct ExpressionContext {
   std::optional<Address> frame_address;  // The CFA, once it is known.
 };
 
-// What the operations leave on top of the stack.
-std::optional<std::uint64_t> evaluate(std::span<const Dwarf_Op> operations,
-                                      const ExpressionContext &context);
+// Gives one word. The usual forms, a base plus an offset, are recognised once and then bypass the
+// stack machine.
+class Expression {
+ public:
+  Expression() = default;
+  // The word that the operations leave on top of the stack.
+  static Expression value(std::span<const Dwarf_Op> operations) { return {operations, false}; }
+  // The word that a location description names: in memory, in a register, or computed.
+  static Expression location(std::span<const Dwarf_Op> operations);
 
-// The word that a location description names: in memory, in a register, or computed.
-std::optional<std::uint64_t> evaluate_location(std::span<const Dwarf_Op> operations,
-                                               const ExpressionContext &context);
+  std::optional<std::uint64_t> evaluate(const ExpressionContext &context) const;
+
+ private:
+  enum class Form { general, register_plus_offset, frame_plus_offset };
+
+  Expression(std::span<const Dwarf_Op> operations, bool names_memory);
+
+  Form form_ = Form::general;
+  bool names_memory_ = false;
+  std::uint64_t register_ = 0;
+  std::uint64_t offset_ = 0;
+  std::vector<Dwarf_Op> operations_;
+};
 
 }  // namespace corefile

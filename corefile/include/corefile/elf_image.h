@@ -23,6 +23,7 @@ class ElfImage {
   explicit ElfImage(Bytes bytes);
 
   const ElfHeaders &headers() const { return headers_; }
+  std::time_t modified() const { return file_ ? file_->modified() : 0; }
   Elf *elf() const { return elf_.get(); }
   std::vector<Section> sections(std::uint32_t type) const;
   // The bytes from `address` to the end of its segment, if the process could not write to them.

@@ -1,6 +1,7 @@
 // A regular file, mapped into memory. Devices and FIFOs are never opened.
 #pragma once
 
+#include <ctime>
 #include <memory>
 #include <string>
 
@@ -17,6 +18,7 @@ class MappedFile {
   explicit MappedFile(const std::string &path, Access access = Access::read_only);
 
   Bytes bytes() const { return {data_.get(), data_.get_deleter().size}; }
+  std::time_t modified() const { return modified_; }
 
   // Tells the kernel not to read ahead: only scattered pages will be touched.
   void expect_random_access() const;
@@ -29,6 +31,7 @@ class MappedFile {
     void operator()(std::byte *data) const;
   };
   std::unique_ptr<std::byte, Unmap> data_{nullptr, Unmap{0}};
+  std::time_t modified_ = 0;
 };
 
 }  // namespace corefile

@@ -1,0 +1,44 @@
+#include "snapshot/directives.h"
+
+#include "corefile/input_error.h"
+#include "snapshot/fortran_directive.h"
+
+namespace inspector {
+
+void Directives::add(Address body, Construct::Kind kind) {
+  const auto [entry, is_new] = by_body_.try_emplace(body, Directive{kind, {}});
+  const corefile::Module *module = process_.module_at(body);
+  if (!is_new || module == nullptr) return;
+  const corefile::SourceFrame outlined = module->source_frames(body).back();
+  entry->second.location = {outlined.function, outlined.origin.file, outlined.origin.line};
+  if (kind == Construct::Kind::parallel) correct_from_source(body, entry->second.location, false);
+}
+
+// If a Fortran region's last statement is another region, the outer one can have that one's line.
+void Directives::note_nesting(Address outer_body, Address inner_body) {
+  Location &outer = by_body_.at(outer_body).location;
+  const Location &inner = by_body_.at(inner_body).location;
+  if (outer_body != inner_body && outer.line == inner.line && outer.file == inner.file) {
+    correct_from_source(outer_body, outer, true);
+  }
+}
+
+const Directives::Directive *Directives::find(Address body) const {
+  const auto found = by_body_.find(body);
+  return found == by_body_.end() ? nullptr : &found->second;
+}
+
+void Directives::correct_from_source(Address body, Location &location, bool skip_own) const {
+  if (!is_fortran_file(location.file)) return;
+  try {
+    const corefile::MappedFile source(location.file);
+    if (source.modified() > process_.module_at(body)->image->modified()) return;
+    location.line =
+        find_parallel_directive(corefile::as_text(source.bytes()), location.line, skip_own)
+            .value_or(location.line);
+  } catch (const corefile::InputError &) {
+    return;  // Without the source, the compiler's line stands.
+  }
+}
+
+}  // namespace inspector

@@ -1,0 +1,33 @@
+// The directives that outlined functions came from.
+#pragma once
+
+#include <unordered_map>
+
+#include "corefile/process.h"
+#include "snapshot/snapshot.h"
+
+namespace inspector {
+
+class Directives {
+ public:
+  struct Directive {
+    Construct::Kind kind = Construct::Kind::unknown;
+    Location location;
+  };
+
+  explicit Directives(const corefile::Process &process) : process_(process) {}
+
+  // Records that the function at `body` is that of a live construct.
+  void add(Address body, Construct::Kind kind);
+  // Records that one region's body was running inside another's.
+  void note_nesting(Address outer_body, Address inner_body);
+  const Directive *find(Address body) const;
+
+ private:
+  void correct_from_source(Address body, Location &location, bool skip_own) const;
+
+  const corefile::Process &process_;
+  std::unordered_map<Address, Directive> by_body_;
+};
+
+}  // namespace inspector

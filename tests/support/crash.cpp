@@ -1,0 +1,74 @@
+#include "support/crash.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <map>
+
+#include "snapshot/take_snapshot.h"
+
+namespace tests {
+
+Path build(const std::string &compiler, const std::string &source, const std::string &link) {
+  static std::map<std::string, Path> built;
+  const std::string command =
+      compiler + ' ' + quoted(source_file("testdata/" + source)) + " -x none " + link;
+  if (!built.contains(command)) {
+    const Path folder = fresh_folder();
+    output_of("cd " + quoted(folder) + " && " + command + " -o app");
+    built[command] = folder / "app";
+  }
+  return built[command];
+}
+
+Path build_witnessed(const std::string &compiler, const std::string &source) {
+  return build(compiler + " -fopenmp", source, quoted(build("gcc -O2 -fPIC -c", "witness.c")));
+}
+
+Crash::Crash(Path crashing, const std::string &arguments, const std::string &environment)
+    : program(std::move(crashing)), core(fresh_folder() / "core") {
+  // For a run of the same tests on another build of the runtimes.
+  const char *runtimes = std::getenv("TEST_RUNTIME_PATH");
+  output = output_of(
+      "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtimes != nullptr ? runtimes : "") + ' ' +
+      environment + " timeout 60 " + quoted(source_file("scripts/capture-core.sh")) + ' ' +
+      quoted(core) + ' ' + quoted(program) + ' ' + arguments);
+}
+
+Crash::~Crash() {
+  std::error_code ignored;
+  if (std::getenv("KEEP_TEST_FILES") == nullptr) std::filesystem::remove(core, ignored);
+}
+
+inspector::Snapshot Crash::snapshot() const { return inspector::take_snapshot(core, program); }
+
+std::string Crash::report(const std::string &options) const {
+  return output_of(ompd_core() + " inspect " + options + ' ' + quoted(core) + ' ' +
+                   quoted(program));
+}
+
+std::string ompd_core() { return quoted(OMPD_CORE_PROGRAM); }
+
+const inspector::Thread &crashed_thread(const inspector::Snapshot &snapshot) {
+  const auto found =
+      std::ranges::find(snapshot.threads, snapshot.crash.value().tid, &inspector::Thread::tid);
+  return snapshot.threads.at(static_cast<std::size_t>(found - snapshot.threads.begin()));
+}
+
+std::string program_functions(const inspector::Snapshot &snapshot,
+                              const inspector::Thread &thread) {
+  std::string names;
+  for (const inspector::FrameId id : snapshot.stacks.at(thread.stack).frames) {
+    const inspector::Frame &frame = snapshot.frames.at(id);
+    if (frame.in_program()) names += (names.empty() ? "" : " ") + frame.location.function;
+  }
+  return names;
+}
+
+std::string warning_kinds(const inspector::Snapshot &snapshot) {
+  std::string kinds;
+  for (const inspector::Warning &warning : snapshot.warnings)
+    kinds += (kinds.empty() ? "" : " ") + warning.kind;
+  return kinds;
+}
+
+}  // namespace tests
