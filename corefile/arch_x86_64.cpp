@@ -49,6 +49,7 @@ const Architecture x86_64{
     .stack_pointer = rsp,
     .program_counter = rip,
     .callee_saved = 1U << rbx | 1U << rbp | 1U << r12 | 1U << r13 | 1U << r14 | 1U << r15,
+    .system_call = 0x050f,
     .thread_vector = 8,
     .tls_module_relocation = R_X86_64_DTPMOD64,
     .tls_offset_relocation = R_X86_64_TPOFF64,

@@ -47,6 +47,16 @@ const UnwindRule *Unwinder::rule_at(Address address) {
   return rule ? &*rule : nullptr;
 }
 
+// glibc ends clone's frame information just before its system call, since two threads return there.
+const UnwindRule *Unwinder::rule_before_system_call(Address address) {
+  constexpr std::uint64_t reach = 12;
+  for (Address at = address; address - at < reach; at = at - 1) {
+    if (process_.value<std::uint16_t>(at) == process_.architecture().system_call)
+      return rule_at(at - 1);
+  }
+  return nullptr;
+}
+
 template <class Visitor>
 StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
   const Architecture &architecture = process_.architecture();
@@ -54,10 +64,14 @@ StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
   for (unsigned stack_switches = 0;;) {
     const UnwindRule *rule = rule_at(frame.instruction());
     const bool wild = rule == nullptr && !process_.is_code(frame.instruction());
-    if (wild && !frame.interrupted) return StackEnd::corrupt;
+    if (wild && !frame.interrupted)
+      return frame.inferred ? StackEnd::no_unwind_info : StackEnd::corrupt;
     frame.signal_trampoline = rule != nullptr && rule->signal_frame;
     if (!visit(frame, registers)) return StackEnd::too_deep;
-    if (wild) rule = &(entry_rule = function_entry_rule(architecture));
+    const bool guess = rule == nullptr && frame.interrupted;
+    if (guess)
+      rule = wild ? &(entry_rule = function_entry_rule(architecture))
+                  : rule_before_system_call(frame.pc);
     if (rule == nullptr) return StackEnd::no_unwind_info;
     if (rule->outermost) return StackEnd::complete;
 
@@ -70,7 +84,7 @@ StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
       return StackEnd::corrupt;
     }
     registers = *caller;
-    frame = {{*pc}, {*stack_pointer}, rule->signal_frame, false, wild || frame.inferred};
+    frame = {{*pc}, {*stack_pointer}, rule->signal_frame, false, guess};
   }
 }
 

@@ -13,7 +13,11 @@ cd "$folder"
 # A pattern with a pipe or a folder sends the core elsewhere, as for systemd and apport.
 if [[ $(</proc/sys/kernel/core_pattern) != *[/\|]* ]] && ulimit -c unlimited 2>/dev/null; then
   # The outer braces catch the shell's own "Segmentation fault".
-  { "$program" "$@" 2>&3 || true; } 3>&2 2>/dev/null
+  { "$program" "$@" 2>&3 && status=0 || status=$?; } 3>&2 2>/dev/null
+  if ((status < 128)); then
+    echo "capture-core.sh: $program did not crash; it exited with status $status" >&2
+    exit 1
+  fi
 fi
 
 if [[ -z $(ls -A) ]]; then

@@ -2,7 +2,7 @@
 #include <string>
 #include <vector>
 
-static int *volatile nowhere;
+static volatile int *volatile nowhere;
 static volatile int sink;
 
 namespace mesh {

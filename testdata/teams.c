@@ -65,12 +65,13 @@ NOINLINE static void serial(void) { crash(top, 1); }
 
 NOINLINE static void flat(void) {
   OPEN(path, top);
-#pragma omp parallel num_threads(6)
+#pragma omp parallel num_threads(7)
   {
     const int me = omp_get_thread_num();
-    if (me == 0) rest(path);
+    // In libomp's barrier, thread 4 waits for 5 before it reports its own arrival.
+    if (me == 0 || me == 5) rest(path);
     if (me == 1) spin(path);
-    if (me == 2) crash(path, 6);
+    if (me == 2) crash(path, 7);
     SOON("wait_barrier_implicit_parallel", path);
   }
 }
@@ -251,7 +252,9 @@ NOINLINE static void barriers(void) {
       } else if (branch == 3) {
         SOON("wait_barrier_implicit_workshare", inner);
 #pragma omp sections
-        { zero = 0; }
+        {
+          zero = 0;
+        }
         passed = 2;
       } else if (branch == 4) {
 #pragma omp single
@@ -347,7 +350,7 @@ NOINLINE static void wide(int threads) {
     const int me = omp_get_thread_num();
     OPEN(inner, outer);
 #pragma omp parallel num_threads(1)
-    crash_or_rest(inner, me == 1 ? 0 : -1, threads);
+    crash_or_rest(inner, me == threads / 2 ? 0 : -1, threads);
   }
 }
 
@@ -401,13 +404,20 @@ int main(int argc, char **argv) {
     const char *name;
     void (*run)(void);
   } scenarios[] = {
-      {"serial", serial},         {"flat", flat},
-      {"nested", nested},         {"serialized", serialized},
-      {"idle", idle},             {"idle_under_serialized", idle_under_serialized},
-      {"shrunk", shrunk},         {"after_nested", after_nested},
-      {"roots", roots},           {"mutexes", mutexes},
-      {"barriers", barriers},     {"tasks_at_join", tasks_at_join},
-      {"task_waits", task_waits}, {"tail_calls", tail_calls},
+      {"serial", serial},
+      {"flat", flat},
+      {"nested", nested},
+      {"serialized", serialized},
+      {"idle", idle},
+      {"idle_under_serialized", idle_under_serialized},
+      {"shrunk", shrunk},
+      {"after_nested", after_nested},
+      {"roots", roots},
+      {"mutexes", mutexes},
+      {"barriers", barriers},
+      {"tasks_at_join", tasks_at_join},
+      {"task_waits", task_waits},
+      {"tail_calls", tail_calls},
       {"combined", combined},
   };
   const int number = argc > 2 ? atoi(argv[2]) : 0;
@@ -417,7 +427,8 @@ int main(int argc, char **argv) {
   omp_init_nest_lock(&held_nestable);
   omp_set_nest_lock(&held_nestable);
   if (strcmp(argv[1], "wide") == 0) wide(number);
-  if (strcmp(argv[1], "random") == 0) grow(top, (unsigned)number, count_leaves((unsigned)number, 0));
+  const unsigned seed = (unsigned)number;
+  if (strcmp(argv[1], "random") == 0) grow(top, seed, count_leaves(seed, 0));
   for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++) {
     if (strcmp(argv[1], scenarios[i].name) == 0) scenarios[i].run();
   }

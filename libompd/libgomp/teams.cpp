@@ -146,10 +146,11 @@ Result<Opening> Libgomp::opening(const Region &region) {
 
 // The call that follows the body is the barrier at the region's end. Any other one starts or
 // parks the worker.
-ompt_state_t Libgomp::state_between_bodies(const Thread & /*thread*/,
-                                           const Membership & /*membership*/,
+ompt_state_t Libgomp::state_between_bodies(const Thread &thread, const Membership & /*membership*/,
                                            const Activity &activity) {
-  const bool follows_body = code().previous_call(activity.frame).through != x86::no_register;
+  const Stack stack = stack_of(target().thread(thread.pthread));
+  const bool follows_body =
+      code().previous_call(stack.frames[activity.frame]).through != x86::no_register;
   return follows_body ? ompt_state_wait_barrier_implicit_parallel : ompt_state_overhead;
 }
 

@@ -21,12 +21,11 @@ std::optional<Layout> Layout::derive(const Target &target) {
   thread.global_id = thread.thread_num + 4;
   thread.last_source = thread.current_task - 24;
 
-  // A thread's three barrier records follow its tasking fields. Each starts with a cache line of
-  // ICVs, and a build for Intel's debugger adds one at the end.
+  // A thread's barrier records follow its tasking fields, three cache lines each. The join
+  // barrier's is the second, and its count starts its second line.
   constexpr Offset cache_line = 64;
   const Offset barriers = (thread.current_task + 40 + cache_line - 1) / cache_line * cache_line;
-  const Offset barrier_size = (target.symbol("__kmp_debugging") ? 3 : 2) * cache_line;
-  thread.join_arrivals = barriers + barrier_size + cache_line;
+  thread.join_arrivals = barriers + 3 * cache_line + cache_line;
 
   team.arguments = team.size - 12;
   team.function = team.size + 4;

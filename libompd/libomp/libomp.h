@@ -32,14 +32,17 @@ class Libomp final : public Runtime {
 
   const Layout &layout() const { return records_.layout(); }
   Result<Thread> member_of(const TeamRecord &team, int thread_num) const;
-  Result<Region> region_of(TeamRecord team, int level) const;
+  Result<Membership> seat_in(const TeamRecord &team, int thread_num, const Thread &thread) const;
+  Result<Region> region_of(const TeamRecord &team, int level) const;
   Result<bool> has_left(const Thread &worker, const ThreadRecord &record, const TeamRecord &team);
   bool is_parked_helper(const Thread &thread, const TeamRecord &team);
+  Address fork_barrier_site(Address function);
   Result<Task> task_at(Address record, const Region &region);
   Result<Offset> task_size(const Region &region);
 
   Records records_;
   ThreadTable threads_;
+  Cache<Address, 2> fork_barrier_sites_;
 };
 
 }  // namespace ompd::libomp

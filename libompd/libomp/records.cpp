@@ -3,6 +3,12 @@
 #include "runtime.h"
 
 namespace ompd::libomp {
+namespace {
+
+// A teams construct puts two records at the level of the region that it stands in.
+constexpr int records_per_level = 3;
+
+}  // namespace
 
 std::optional<ThreadRecord> Records::thread(Address address) const {
   const auto &fields = layout_.thread;
@@ -43,9 +49,18 @@ std::optional<Address> Records::member(const TeamRecord &team, int thread_num) c
   return target_.pointer(team.threads + static_cast<Offset>(thread_num) * pointer_size);
 }
 
+// A record that is no deeper than its parent belongs to a teams construct, or is just being set up.
+std::optional<Seat> Records::region_seat(Seat seat) const {
+  for (int records = 0; records < records_per_level; ++records) {
+    const auto outer = team(seat.team.parent);
+    if (!outer || outer->level == 0 || outer->level < seat.team.level) break;
+    if (seat.thread_num != 0) return std::nullopt;
+    seat = {*outer, seat.team.encountering_thread_num};
+  }
+  return seat;
+}
+
 std::optional<bool> Records::is_within(Address innermost, const TeamRecord &team) const {
-  // A teams construct puts two records at the level of the region that it stands in.
-  constexpr int records_per_level = 3;
   auto at = this->team(innermost);
   for (int same_level = 0; at && same_level < records_per_level;) {
     if (at->address == team.address) return true;

@@ -25,6 +25,11 @@ struct TeamRecord {
   Address implicit_tasks = 0;
 };
 
+struct Seat {
+  TeamRecord team;
+  int thread_num = 0;
+};
+
 class Records {
  public:
   Records(const Target &target, const Layout &layout) : target_(target), layout_(layout) {}
@@ -34,6 +39,8 @@ class Records {
   std::optional<TeamRecord> team(Address address) const;
   std::optional<TeamRecord> parent(const TeamRecord &team) const;
   std::optional<Address> member(const TeamRecord &team, int thread_num) const;
+  // Passes over records that are no regions. Empty for a thread that a teams construct added.
+  std::optional<Seat> region_seat(Seat seat) const;
   // Whether `team` is `innermost` or encloses it; empty if the chain is broken.
   std::optional<bool> is_within(Address innermost, const TeamRecord &team) const;
 

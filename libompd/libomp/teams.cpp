@@ -33,25 +33,37 @@ Result<Thread> Libomp::member_of(const TeamRecord &team, int thread_num) const {
 }
 
 // The region at `level`, which is one of those that the record stands for.
-Result<Region> Libomp::region_of(TeamRecord team, int level) const {
+Result<Region> Libomp::region_of(const TeamRecord &team, int level) const {
   const auto primary = member_of(team, 0);
   if (!primary) return ompd_rc_error;
   if (level == 0) return initial_region(*primary);
   const auto parent = records_.parent(team);
-  if (!parent) return ompd_rc_error;
+  if (!parent || parent->level >= level) return ompd_rc_error;
 
   Region region{team.address, level, team.active_level, team.size, 0, *primary};
   if (level > parent->level + 1) return team.size == 1 ? Result(region) : ompd_rc_error;
   // Each team of a league is a contention group with an initial thread of its own.
-  if (level > 1) region.encountering_thread_num = team.encountering_thread_num;
+  const auto seat = records_.region_seat({*parent, team.encountering_thread_num});
+  if (seat && level > 1) region.encountering_thread_num = seat->thread_num;
   return region;
+}
+
+Result<Membership> Libomp::seat_in(const TeamRecord &team, int thread_num,
+                                   const Thread &thread) const {
+  const auto seat = records_.region_seat({team, thread_num});
+  if (!seat || seat->team.level == 0) return Membership{initial_region(thread), 0};
+  const auto region = region_of(seat->team, seat->team.level);
+  if (!region) return region.code();
+  return region->has_member(seat->thread_num) ? Result(Membership{*region, seat->thread_num})
+                                              : ompd_rc_error;
 }
 
 // A worker of a team that is kept for reuse still points at it. It is a member only while the
 // primary thread is in that team too.
 Result<bool> Libomp::has_left(const Thread &worker, const ThreadRecord &record,
                               const TeamRecord &team) {
-  if (team.level == 0 || record.thread_num >= team.size ||
+  const auto seat = records_.region_seat({team, record.thread_num});
+  if (!seat || team.level == 0 || record.thread_num >= team.size ||
       records_.member(team, record.thread_num) != worker.record) {
     return true;
   }
@@ -80,26 +92,26 @@ Result<Membership> Libomp::membership(const Thread &thread) {
   if (record->team == 0) return ompd_rc_unavailable;
   const auto team = records_.team(record->team);
   if (!team) return ompd_rc_error;
-  if (records_.member(*team, 0) != thread.record) {
+  const bool is_primary = records_.member(*team, 0) == thread.record;
+  if (!is_primary) {
     const auto left = has_left(thread, *record, *team);
     if (!left) return left.code();
     if (*left) return ompd_rc_unavailable;
   }
   if (is_parked_helper(thread, *team)) return ompd_rc_unavailable;
 
-  const auto region = region_of(*team, team->level);
-  if (!region) return region.code();
-  return Membership{*region, region->primary.record == thread.record ? 0 : record->thread_num};
+  return seat_in(*team, is_primary ? 0 : record->thread_num, thread);
 }
 
 Result<Region> Libomp::enclosing(const Region &region) {
   if (region.level == 0) return ompd_rc_unavailable;
   if (region.level == 1) return initial_region(region.primary);
   const auto team = records_.team(region.team);
-  auto outer = team ? records_.parent(*team) : std::nullopt;
+  const auto outer = team ? records_.parent(*team) : std::nullopt;
   if (!team || !outer) return ompd_rc_error;
-  if (outer->level < region.level - 1) outer = team;
-  return region_of(*outer, region.level - 1);
+  if (outer->level < region.level - 1) return region_of(*team, region.level - 1);
+  const auto seat = seat_in(*outer, team->encountering_thread_num, region.primary);
+  return seat ? Result(seat->region) : seat.code();
 }
 
 Result<Thread> Libomp::member(const Region &region, int thread_num) {
@@ -123,10 +135,37 @@ Result<Opening> Libomp::opening(const Region &region) {
   return opening;
 }
 
-// A worker waits in the same place whether it has finished its part or not begun it. It has
-// finished if it has arrived at the join barrier more often than the team has passed it.
+// The return address of __kmp_fork_barrier(gtid, KMP_GTID_DNE) in a worker's loop; 0 in any other
+// function.
+Address Libomp::fork_barrier_site(Address function) {
+  return fork_barrier_sites_.get({function}, [&] {
+    constexpr std::uint32_t no_thread = 0xfffffffe;
+    Address site = 0;
+    bool passes_no_thread = false;
+    x86::for_each_instruction(
+        target(), target().function_at(function).value_or(ompdx_function_t{}),
+        [&](const x86::Instruction &instruction) {
+          if (instruction.kind == x86::Instruction::Kind::call && passes_no_thread)
+            site = instruction.next;
+          if (!x86::includes(instruction.written, x86::rsi)) return;
+          passes_no_thread = instruction.second.kind == x86::Operand::Kind::constant &&
+                             static_cast<std::uint32_t>(instruction.second.value) == no_thread;
+        });
+    return site;
+  });
+}
+
+// A worker that has finished its part waits in the join barrier for the workers below it in the
+// barrier's tree, and then goes on to the fork barrier. One that has not begun is there too, but it
+// has not yet arrived at the join barrier more often than the team has passed it.
 ompt_state_t Libomp::state_between_bodies(const Thread &thread, const Membership &membership,
-                                          const Activity & /*activity*/) {
+                                          const Activity &activity) {
+  if (activity.frame == 0) return ompt_state_overhead;
+  const ompdx_frame_t loop = stack_of(target().thread(thread.pthread)).frames[activity.frame - 1];
+  const Address fork_barrier = fork_barrier_site(code().at(loop).function);
+  if (fork_barrier != 0 && loop.pc != fork_barrier && code().call_in(loop).callee != 0) {
+    return ompt_state_wait_barrier_implicit_parallel;
+  }
   constexpr std::uint64_t one_arrival = 4;  // The bits below are flags.
   const auto arrived = target().read<std::uint64_t>(thread.record + layout().thread.join_arrivals);
   const auto passed =

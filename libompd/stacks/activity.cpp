@@ -50,7 +50,7 @@ Activity ActivityReader::read_runtime_frames(ompd_thread_context_t *thread, cons
       if (code.entry->state != ompt_state_wait_barrier) return in_runtime(code.entry->state);
       barrier = ompt_state_wait_barrier;
     }
-    if (frame == start) return {Activity::Kind::between_bodies, {}, stack.frames[frame]};
+    if (frame == start) return {Activity::Kind::between_bodies, {}, frame};
     if (frame + 1 == stack.frames.size()) break;
 
     const Code caller = code_.at(stack.frames[frame + 1]);

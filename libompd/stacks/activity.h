@@ -15,7 +15,7 @@ struct Activity {
   };
   Kind kind = Kind::unknown;
   ompt_state_t state = ompt_state_undefined;  // For in_runtime.
-  ompdx_frame_t frame{};                      // For between_bodies: that function's.
+  std::size_t frame = 0;                      // For between_bodies: that function's.
 };
 
 class ActivityReader {

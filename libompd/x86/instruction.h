@@ -8,6 +8,7 @@ namespace ompd::x86 {
 // General registers go by their DWARF numbers.
 using Register = unsigned;
 constexpr Register rax = 0;
+constexpr Register rsi = 4;
 constexpr Register rdi = 5;
 constexpr Register register_count = 16;
 constexpr Register no_register = register_count;

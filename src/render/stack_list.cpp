@@ -150,11 +150,17 @@ struct Group {
   bool faulted = false;
 };
 
-std::string title_of(const Group &group, const std::string &state, const TextOptions &options) {
+std::string title_of(const Snapshot &snapshot, const Group &group, const std::string &state,
+                     const TextOptions &options) {
   const std::string plural = group.tids.size() == 1 ? "" : "s";
-  const std::string who = group.region
-                              ? "Thread" + plural + ' ' + number_ranges(group.thread_nums, options)
-                              : counted(group.tids.size(), "thread");
+  std::string who = group.region
+                        ? "Thread" + plural + ' ' + number_ranges(group.thread_nums, options)
+                        : counted(group.tids.size(), "thread");
+  // With more than an initial and one parallel region, a number alone does not say which thread.
+  if (group.region && snapshot.regions.size() > 2) {
+    const Location &location = snapshot.regions[*group.region].location;
+    if (location.line != 0) who += " of the region at " + source_line(location.file, location.line);
+  }
   return who + " (tid " + number_ranges(group.tids, options) + ')' +
          (state.empty() ? "" : ": " + state);
 }
@@ -198,7 +204,7 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
       return text + "… " + counted(ordered.size() - index, "more stack") + " (--full shows all)\n";
     }
     const auto &[key, group] = *ordered[index];
-    text += palette.bold(title_of(group, key.first, options)) + '\n' + key.second;
+    text += palette.bold(title_of(snapshot, group, key.first, options)) + '\n' + key.second;
   }
   return text;
 }

@@ -81,7 +81,7 @@ std::optional<Crash> read_crash(const corefile::Process &process) {
     crash.code = code->name;
     crash.cause = code->cause;
   }
-  const bool sent = signal.code == SI_USER || signal.code == SI_QUEUE || signal.code == SI_TKILL;
+  const bool sent = signal.code.value_or(SI_KERNEL) <= SI_USER;
   crash.external =
       sent ? signal.sender_pid != notes.pid : signal.number == SIGQUIT || signal.number == SIGXCPU;
   return crash;

@@ -14,7 +14,7 @@ struct StackFrame {
   // The pc is the next instruction to run, not a return address: frame 0, or under a signal.
   bool interrupted = false;
   bool signal_trampoline = false;
-  // Found without call frame information, as the caller of a wild jump.
+  // Found without call frame information, as the caller of a wild jump or of clone.
   bool inferred = false;
 
   // An address inside the instruction that the frame is at.
@@ -44,6 +44,7 @@ class Unwinder {
   template <class Visitor>
   StackEnd walk(StackFrame frame, Registers registers, Visitor visit);
   const UnwindRule *rule_at(Address address);
+  const UnwindRule *rule_before_system_call(Address address);
 
   const Process &process_;
   std::unordered_map<Address, std::optional<UnwindRule>> rules_;

@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Usage: make-workloads.sh FOLDER. Leaves FOLDER/NAME/{core,app} for each workload (about 6 GiB).
+set -euo pipefail
+here=$(cd "$(dirname "$0")" && pwd)
+mkdir -p "$1" && cd "$1"
+
+crash() { # NAME EXECUTABLE ARGUMENT...
+  local name=$1 app=$2
+  shift 2
+  mkdir -p "$name" && ln -f "$app" "$name/app"
+  env -i PATH="$PATH" OMP_STACKSIZE=256K OMP_WAIT_POLICY=passive KMP_WARNINGS=0 \
+    "$here/../scripts/capture-core.sh" "$name/core" "$name/app" "$@"
+}
+
+clang++-19 -g -O2 -fopenmp "$here/wide.cpp" -o wide-clang
+g++ -g -O2 -fopenmp "$here/wide.cpp" -o wide-gcc
+g++ -g -O2 -c "$here/heavy_unit.cpp" -o unit.o
+objcopy --wildcard --localize-symbol='_Z11count_words*' unit.o
+units=()
+for _ in $(seq 300); do units+=(unit.o); done
+g++ -g -O2 -fopenmp "${units[@]}" "$here/wide.cpp" -o wide-heavy
+
+crash clang-8 wide-clang 8
+crash clang-256 wide-clang 256
+crash clang-2048 wide-clang 2048
+crash gcc-4gib wide-gcc 64 4096
+crash large-dwarf wide-heavy 32

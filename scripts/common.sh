@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# Shared by the other scripts, which source it from the checkout's root.
+
+build_packages=(g++ meson ninja-build pkg-config libdw-dev libelf-dev libiberty-dev libzydis-dev
+  libcli11-dev nlohmann-json3-dev)
+
+# Installs those of the named Debian packages that are missing.
+install_packages() {
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian; going on in case you have what these packages hold: ${missing[*]}" >&2
+    return 0
+  fi
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Usage: configure [MESON_OPTION...]. Runs again each time, to find newly installed packages.
+configure() {
+  local again=() log
+  install_packages "${build_packages[@]}"
+  [[ ! -f build/build.ninja ]] || again=(--reconfigure)
+  log=$(meson setup "${again[@]}" "$@" build) || {
+    echo "$log" >&2
+    return 1
+  }
+}

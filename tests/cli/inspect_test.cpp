@@ -1,0 +1,97 @@
+#include <doctest/doctest.h>
+
+#include "support/core_editor.h"
+#include "support/crash.h"
+
+namespace tests {
+namespace {
+
+void check_refusal(const std::string &arguments, int status, const std::string &cause) {
+  CAPTURE(arguments);
+  const Output output = run(ompd_core() + ' ' + arguments);
+  CAPTURE(output.err);
+  CHECK(output.status == status);
+  CHECK(output.out.empty());
+  CHECK(lines_of(output.err).size() == 1);
+  CHECK(contains(output.err, cause));
+}
+
+TEST_SUITE_BEGIN("cli");
+
+TEST_CASE("input that cannot be read gets one line with the cause and the remedy, and status 1") {
+  const Crash crash(build("gcc -g -O0", "plain.c"), "fault");
+  const std::string core = quoted(crash.core);
+  const std::string program = quoted(crash.program);
+  const Path file = fresh_folder() / "file";
+  check_refusal("inspect " + quoted(file), 1, "No such file or directory; check the path");
+  check_refusal("inspect " + core + ' ' + quoted(file), 1,
+                "No such file or directory; check the path");
+  check_refusal("inspect " + quoted(file.parent_path()), 1, "is a folder");
+  check_refusal("inspect /dev/null", 1, "not a regular file");
+  check_refusal("inspect " + program + ' ' + core, 1, "swapped");
+  check_refusal("inspect " + program, 1, "is a program or library, not a core file");
+  check_refusal("inspect " + core + ' ' + core, 1, "is a core file too");
+  write_file(file, "");
+  check_refusal("inspect " + quoted(file), 1,
+                "is empty; run the program again with 'ulimit -c unlimited'");
+  write_file(file, "Segmentation fault\n");
+  check_refusal("inspect " + quoted(file), 1, "is not a core file");
+  check_refusal("inspect " + core + ' ' + quoted(file), 1, "is not a 64-bit ELF program");
+  write_file(file, read_file(crash.core).substr(0, 200));
+  check_refusal("inspect " + quoted(file), 1, "cut short");
+  output_of("gzip <" + core + " >" + quoted(file));
+  check_refusal("inspect " + quoted(file), 1, "gzip -d");
+
+  CoreEditor editor(crash.core);
+  editor.put(offsetof(Elf64_Ehdr, e_machine), std::uint16_t{EM_MIPS});
+  check_refusal("inspect " + quoted(editor.save()), 1, "another architecture");
+  check_refusal("inspect " + core + " >/dev/full", 1, "cannot write the report");
+}
+
+TEST_CASE("wrong usage gets status 2, and help status 0") {
+  check_refusal("", 2, "usage");
+  check_refusal("inspect", 2, "CORE is required");
+  check_refusal("inspect --jsn core", 2, "--jsn");
+  CHECK(contains(output_of(ompd_core() + " inspect --help"), "--json"));
+}
+
+TEST_CASE(
+    "the program may be left out or be its launch script, and the core may be on standard input") {
+  const Crash crash(build_witnessed(both_runtimes[0], "teams.c"), "flat");
+  const std::string before = read_file(crash.core);
+  const std::string inspect = ompd_core() + " inspect ";
+  CHECK(output_of(inspect + quoted(crash.core)) == crash.report());
+  CHECK(output_of(inspect + "- <" + quoted(crash.core)) == crash.report());
+  CHECK(output_of(inspect + quoted(crash.core) + ' ' +
+                  quoted(source_file("scripts/capture-core.sh"))) == crash.report());
+  CHECK((read_file(crash.core) == before));
+}
+
+TEST_CASE("colour is used only on a terminal, and not with NO_COLOR") {
+  const Crash crash(build("gcc -g -O0", "plain.c"), "fault");
+  const std::string on_terminal = " TERM=xterm script -qec " +
+                                  quoted(Path(ompd_core() + " inspect " + quoted(crash.core))) +
+                                  " /dev/null";
+  CHECK(contains(output_of("NO_COLOR=" + on_terminal), "\x1b["));
+  CHECK_FALSE(contains(output_of("NO_COLOR=1" + on_terminal), "\x1b["));
+  CHECK_FALSE(contains(crash.report(), "\x1b["));
+}
+
+TEST_CASE("where the kernel writes no core, the one that gdb takes gives the same teams") {
+  for (const std::string &compiler : both_runtimes) {
+    const Path core = fresh_folder() / "core";
+    output_of("ulimit -c 0; MALLOC_ARENA_MAX=1 OMP_STACKSIZE=128K " +
+              quoted(source_file("scripts/capture-core.sh")) + ' ' + quoted(core) + ' ' +
+              quoted(build(compiler + " -fopenmp", "sample.c")));
+    const std::string text = output_of(ompd_core() + " inspect " + quoted(core));
+    CAPTURE(text);
+    CHECK(contains(text, "Segmentation fault in scale_row at sample.c:13"));
+    CHECK(contains(text, "of the region at sample.c:17"));
+    CHECK_FALSE(contains(text, "Warning"));
+  }
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace tests

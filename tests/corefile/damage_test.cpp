@@ -1,0 +1,91 @@
+// Real cores that were cut short or overwritten at seeded random places.
+#include <doctest/doctest.h>
+
+#include <random>
+
+#include "corefile/input_error.h"
+#include "render/json.h"
+#include "render/text.h"
+#include "snapshot/take_snapshot.h"
+#include "support/core_editor.h"
+#include "support/crash.h"
+
+namespace tests {
+namespace {
+
+using inspector::Snapshot;
+
+// Small stacks and one malloc arena keep the core to a megabyte or two.
+const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
+
+std::optional<Snapshot> inspect_fully(const Path &core) {
+  try {
+    Snapshot snapshot = inspector::take_snapshot(core, std::nullopt);
+    CHECK_FALSE(inspector::render_json(snapshot).empty());
+    CHECK_FALSE(contains(inspector::render_text(snapshot, {}), "\x1b"));
+    return snapshot;
+  } catch (const corefile::InputError &) {
+    return std::nullopt;
+  }
+}
+
+void check_subset(const Snapshot &part, const Snapshot &whole) {
+  for (const inspector::Thread &thread : part.threads) {
+    if (!thread.openmp || !thread.openmp->region) continue;
+    const auto &truth =
+        std::ranges::find(whole.threads, thread.tid, &inspector::Thread::tid)->openmp.value();
+    CHECK(thread.openmp->thread_num == truth.thread_num);
+    CHECK(part.regions.at(*thread.openmp->region).level ==
+          whole.regions.at(truth.region.value()).level);
+    CHECK((thread.openmp->state == truth.state || thread.openmp->state == "undefined"));
+  }
+}
+
+TEST_SUITE_BEGIN("corefile");
+
+TEST_CASE("a core that is cut anywhere gives a refusal, or a warning and only true facts") {
+  std::mt19937 random(1);
+  for (const std::string &compiler : both_runtimes) {
+    const Crash crash(build_witnessed(compiler, "teams.c"), "nested", small_core);
+    const Snapshot whole = crash.snapshot();
+    for (int round = 0; round < 60; ++round) {
+      CoreEditor editor(crash.core);
+      editor.bytes.resize(random() % (editor.bytes.size() * 9 / 10) >> (round % 3 * 3));
+      CAPTURE(editor.bytes.size());
+      const auto part = inspect_fully(editor.save());
+      if (!part) continue;
+      CHECK(warning_kinds(*part).starts_with("truncated"));
+      check_subset(*part, whole);
+    }
+  }
+}
+
+TEST_CASE("overwritten words never crash or stall the inspection") {
+  std::mt19937_64 random(2);
+  int reports = 0;
+  for (const std::string &compiler : both_runtimes) {
+    const Crash crash(build_witnessed(compiler, "teams.c"), "serialized", small_core);
+    const CoreEditor original(crash.core);
+    // Most of a core is zeros that nothing reads.
+    std::vector<std::size_t> used;
+    for (std::size_t at = 0; at + 8 <= original.bytes.size(); at += 8) {
+      if (original.bytes.compare(at, 8, std::string(8, '\0')) != 0) used.push_back(at);
+    }
+    for (int round = 0; round < 150; ++round) {
+      CoreEditor editor = original;
+      for (int word = 0; word < 5 * round; ++word) {
+        const std::size_t at = used[random() % used.size()];
+        if (word % 2 == 0)
+          editor.bytes.replace(at, 8, original.bytes, used[random() % used.size()], 8);
+        if (word % 2 == 1) editor.put(at, random() >> random() % 64);
+      }
+      reports += inspect_fully(editor.save()) ? 1 : 0;
+    }
+  }
+  CHECK(reports > 200);
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace tests

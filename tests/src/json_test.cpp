@@ -1,0 +1,70 @@
+#include <doctest/doctest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "support/crash.h"
+
+namespace tests {
+namespace {
+
+// The published schema allows new keys, but a report must have none that it leaves undescribed.
+void forbid_other_keys(nlohmann::json &schema) {
+  if (schema.contains("properties")) schema["additionalProperties"] = false;
+  for (nlohmann::json &part : schema) {
+    if (part.is_structured()) forbid_other_keys(part);
+  }
+}
+
+bool follows_schema(const std::vector<std::string> &reports) {
+  const Path folder = fresh_folder();
+  auto schema = nlohmann::json::parse(read_file(source_file("docs/report.schema.json")));
+  forbid_other_keys(schema);
+  write_file(folder / "schema", schema.dump());
+  std::string command = "/usr/bin/python3 -W ignore -m jsonschema " + quoted(folder / "schema");
+  for (std::size_t index = 0; index < reports.size(); ++index) {
+    write_file(folder / std::to_string(index), reports[index]);
+    command += " -i " + quoted(folder / std::to_string(index));
+  }
+  const Output output = run(command);
+  INFO(output.err);
+  CHECK((output.status == 0) == output.err.empty());
+  return output.status == 0;
+}
+
+TEST_SUITE_BEGIN("render");
+
+TEST_CASE("reports follow the JSON Schema") {
+  std::vector<std::string> reports;
+  for (const std::string &compiler : both_runtimes) {
+    for (const char *scenario : {"roots", "task_waits", "serialized"}) {
+      reports.push_back(Crash(build_witnessed(compiler, "teams.c"), scenario).report("--json"));
+    }
+  }
+  for (const char *scenario : {"handler", "null_call", "smashed", "killed", "recursion 1000"}) {
+    const Crash crash(build("gcc -g -O0", "plain.c"), scenario, "PMI_RANK=3");
+    reports.push_back(crash.report("--json"));
+    reports.push_back(
+        output_of(ompd_core() + " inspect --json " + quoted(crash.core) + " /bin/sh"));
+  }
+  CHECK(follows_schema(reports));
+  CHECK_FALSE(follows_schema({R"({"schema_version": 1})"}));
+}
+
+TEST_CASE("the same input gives the same bytes") {
+  const Crash crash(build_witnessed(both_runtimes[1], "teams.c"), "barriers");
+  CHECK(crash.report("--json") == crash.report("--json"));
+  CHECK(crash.report("--full") == crash.report("--full"));
+}
+
+TEST_CASE("the rank is reported, and no other part of the environment or the arguments") {
+  const Crash crash(build("gcc -g -O0", "plain.c"), "fault hunter2",
+                    "SLURM_PROCID=1 OMPI_COMM_WORLD_RANK=17 TOKEN=hunter2");
+  CHECK(nlohmann::json::parse(crash.report("--json")).at("process").at("rank") == 17);
+  CHECK(contains(crash.report(), "rank 17"));
+  CHECK_FALSE(contains(crash.report("--json") + crash.report("--full"), "hunter2"));
+}
+
+TEST_SUITE_END();
+
+}  // namespace
+}  // namespace tests
