@@ -8,8 +8,8 @@
 namespace corefile {
 namespace {
 
-const std::string &checked_order(const std::string &core_path,
-                                 const std::optional<std::string> &program_path) {
+std::string checked_order(const std::string &core_path,
+                          const std::optional<std::string> &program_path) {
   if (!program_path || !is_core_file(*program_path)) return core_path;
   if (is_core_file(core_path)) {
     throw InputError(*program_path + " is a core file too; name one core, then its program");

@@ -38,6 +38,9 @@ UnwindRule function_entry_rule(const Architecture &architecture) {
 
 }  // namespace
 
+Unwinder::Unwinder(const Process &process)
+    : process_(process), entry_rule_(function_entry_rule(process.architecture())) {}
+
 const UnwindRule *Unwinder::rule_at(Address address) {
   const auto [entry, is_new] = rules_.try_emplace(address);
   if (const Module *module = is_new ? process_.module_at(address) : nullptr) {
@@ -47,8 +50,9 @@ const UnwindRule *Unwinder::rule_at(Address address) {
   return rule ? &*rule : nullptr;
 }
 
-// glibc ends clone's frame information just before its system call, since two threads return there.
-const UnwindRule *Unwinder::rule_before_system_call(Address address) {
+const UnwindRule *Unwinder::guess_rule(Address address) {
+  if (!process_.is_code(address)) return &entry_rule_;
+  // glibc ends clone's frame information before its system call, since two threads return there.
   constexpr std::uint64_t reach = 12;
   for (Address at = address; address - at < reach; at = at - 1) {
     if (process_.value<std::uint16_t>(at) == process_.architecture().system_call)
@@ -60,7 +64,6 @@ const UnwindRule *Unwinder::rule_before_system_call(Address address) {
 template <class Visitor>
 StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
   const Architecture &architecture = process_.architecture();
-  UnwindRule entry_rule;
   for (unsigned stack_switches = 0;;) {
     const UnwindRule *rule = rule_at(frame.instruction());
     const bool wild = rule == nullptr && !process_.is_code(frame.instruction());
@@ -69,9 +72,7 @@ StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
     frame.signal_trampoline = rule != nullptr && rule->signal_frame;
     if (!visit(frame, registers)) return StackEnd::too_deep;
     const bool guess = rule == nullptr && frame.interrupted;
-    if (guess)
-      rule = wild ? &(entry_rule = function_entry_rule(architecture))
-                  : rule_before_system_call(frame.pc);
+    if (guess) rule = guess_rule(frame.pc);
     if (rule == nullptr) return StackEnd::no_unwind_info;
     if (rule->outermost) return StackEnd::complete;
 
@@ -97,7 +98,8 @@ CallStack Unwinder::unwind(const Thread &thread) {
   stack.end = walk(top, thread.registers, [&](const StackFrame &frame, const Registers &registers) {
     if (stack.frames.size() % checkpoint_interval == 0) stack.checkpoints.push_back(registers);
     stack.frames.push_back(frame);
-    return frames_left_ > 0 && --frames_left_ > 0;
+    if (frames_left_ > 0) --frames_left_;
+    return frames_left_ > 0;
   });
   return stack;
 }

@@ -12,7 +12,7 @@ namespace ompd {
 
 // Limits that are far above real use, and bound every walk.
 constexpr int team_size_limit = 1 << 20;
-constexpr int level_limit = 1 << 20;
+constexpr int level_limit = 1 << 17;
 
 struct Thread {
   Address record = 0;  // 0 for an initial thread that has not met the runtime yet.

@@ -23,12 +23,12 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Usage: configure [MESON_OPTION...]. Runs again each time, to find newly installed packages.
+# Runs again each time, to find newly installed packages. Set `werror` to make warnings errors.
 configure() {
   local again=() log
   install_packages "${build_packages[@]}"
   [[ ! -f build/build.ninja ]] || again=(--reconfigure)
-  log=$(meson setup "${again[@]}" "$@" build) || {
+  log=$(meson setup "${again[@]}" ${werror:+-Dwerror=true} build) || {
     echo "$log" >&2
     return 1
   }

@@ -7,7 +7,7 @@ source scripts/common.sh
 
 install_packages "${build_packages[@]}" doctest-dev clang-format-19 clang-tidy-19 libomp-19-dev \
   shellcheck
-configure -Dwerror=true
+werror=1 configure
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
 sources bench cli corefile libompd src testdata tests | xargs clang-format-19 --dry-run --Werror

@@ -97,7 +97,8 @@ ompd_rc_t ompd_enumerate_states(ompd_address_space_handle_t *space, ompd_word_t 
     return code;
   const auto *entry = std::ranges::find(
       states, current, [](const NamedState &named) { return ompd_word_t{named.state}; });
-  if (entry == states.end() || ++entry == states.end()) return ompd_rc_bad_input;
+  if (states.end() - entry < 2) return ompd_rc_bad_input;
+  ++entry;
   *next_name = copy_string(entry->name);
   *next = entry->state;
   *more = entry + 1 != states.end() ? 1 : 0;

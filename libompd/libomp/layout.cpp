@@ -34,6 +34,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   team.parent = team.source + 8;
   team.threads = team.level - 16;
   team.implicit_tasks = team.level - 8;
+  team.serialized = team.active_level - 20;
   task.team = task.flags + 4;
   return layout;
 }

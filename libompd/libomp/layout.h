@@ -33,6 +33,7 @@ struct Layout {
     Offset threads = unknown;
     Offset implicit_tasks = unknown;
     Offset level = unknown;
+    Offset serialized = unknown;  // How many regions share the record.
     Offset active_level = unknown;
   } team;
 

@@ -42,7 +42,11 @@ std::optional<TeamRecord> Records::parent(const TeamRecord &team) const {
   const bool agree =
       found && found->level <= team.level && team.encountering_thread_num < found->size &&
       found->active_level <= team.active_level && team.active_level <= found->active_level + 1;
-  return agree ? found : std::nullopt;
+  if (!agree) return std::nullopt;
+  // The count moves a moment before the level when a region ends.
+  const int shared_levels = team.level - found->level - 1;
+  const auto count = target_.read<std::int32_t>(team.address + layout_.team.serialized);
+  return shared_levels <= 0 || (team.size == 1 && count >= shared_levels) ? found : std::nullopt;
 }
 
 std::optional<Address> Records::member(const TeamRecord &team, int thread_num) const {

@@ -41,7 +41,7 @@ Result<Region> Libomp::region_of(const TeamRecord &team, int level) const {
   if (!parent || parent->level >= level) return ompd_rc_error;
 
   Region region{team.address, level, team.active_level, team.size, 0, *primary};
-  if (level > parent->level + 1) return team.size == 1 ? Result(region) : ompd_rc_error;
+  if (level > parent->level + 1) return region;
   // Each team of a league is a contention group with an initial thread of its own.
   const auto seat = records_.region_seat({*parent, team.encountering_thread_num});
   if (seat && level > 1) region.encountering_thread_num = seat->thread_num;

@@ -34,6 +34,12 @@ std::optional<OpeningReader::Site::Kind> OpeningReader::opening_at(const Stack &
   return std::nullopt;
 }
 
+void OpeningReader::mark_unmatched(ompd_thread_context_t *thread) {
+  thread_ = thread;
+  fingerprint_ = fingerprint(stack_of(thread));
+  sites_.clear();
+}
+
 ompd_rc_t OpeningReader::scan(ompd_thread_context_t *thread, bool is_worker, int first_level,
                               int last_level) {
   const Stack stack = stack_of(thread);

@@ -22,6 +22,8 @@ class OpeningReader {
   // The thread is a member of the regions from `first_level` to `last_level`. As a worker, it was
   // started by the runtime for the first of them.
   ompd_rc_t scan(ompd_thread_context_t *thread, bool is_worker, int first_level, int last_level);
+  // Counts as a scan that found nothing, so that a failure is not met again for each level.
+  void mark_unmatched(ompd_thread_context_t *thread);
   Result<Opening> at_level(int level);
   // How many frames, from the innermost, are within the body of the region at `level`.
   Result<std::size_t> frames_inside(int level) const;

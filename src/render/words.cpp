@@ -18,9 +18,10 @@ std::string without_template_arguments(const std::string &name) {
         depth == 0 && (shorter.ends_with("operator") || shorter.ends_with("operator<"));
     if (character == '<' && !in_operator) {
       if (depth++ == 0) shorter += "<…";
-    } else if (depth == 0 || (character == '>' && --depth == 0)) {
-      shorter += character;
+      continue;
     }
+    if (character == '>' && depth > 0) --depth;
+    if (depth == 0) shorter += character;
   }
   return depth == 0 ? shorter : name;
 }

@@ -95,7 +95,8 @@ std::string abi_probe() {
   const std::string header = quoted(source_file("libompd/include/ompd.h"));
   const auto add = [&](const std::string &pattern, const std::string &format,
                        const std::string &before, const std::string &after) {
-    for (const std::string &name : lines_of(output_of("grep -oP '" + pattern + "' " + header))) {
+    const std::string names = output_of("grep -oP '" + pattern + "' " + header);
+    for (const std::string &name : lines_of(names)) {
       program.append("printf(\"")
           .append(name)
           .append(format)

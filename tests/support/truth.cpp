@@ -118,8 +118,7 @@ void check_against_witnesses(const Crash &crash, Lines lines) {
   }
   CHECK(live_regions.size() == report.at("regions").size());
   // A team that is split in two would leave each half with empty seats.
-  for (std::size_t id = 0; id < report.at("regions").size(); ++id) {
-    const Json &region = report.at("regions").at(id);
+  for (const Json &region : report.at("regions")) {
     seats.emplace(region.at("parent"), region.at("encountering_thread_num"));
   }
   for (std::size_t id = 0; id < report.at("regions").size(); ++id) {

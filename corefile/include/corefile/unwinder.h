@@ -33,7 +33,7 @@ class Unwinder {
   // For all threads together. An 8 MiB stack holds at most half a million frames.
   static constexpr std::size_t frame_limit = std::size_t{1} << 24U;
 
-  explicit Unwinder(const Process &process) : process_(process) {}
+  explicit Unwinder(const Process &process);
 
   CallStack unwind(const Thread &thread);
   // The registers as the frame at `depth` will find them when its callee returns.
@@ -44,9 +44,11 @@ class Unwinder {
   template <class Visitor>
   StackEnd walk(StackFrame frame, Registers registers, Visitor visit);
   const UnwindRule *rule_at(Address address);
-  const UnwindRule *rule_before_system_call(Address address);
+  // For an interrupted frame that has no rule.
+  const UnwindRule *guess_rule(Address address);
 
   const Process &process_;
+  UnwindRule entry_rule_;
   std::unordered_map<Address, std::optional<UnwindRule>> rules_;
   std::size_t frames_left_ = frame_limit;
 };
