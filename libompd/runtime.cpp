@@ -40,9 +40,10 @@ ompd_rc_t Runtime::scan_openings(const Thread &thread) {
   Membership outermost = *innermost;
   while (outermost.thread_num == 0 && outermost.region.level > 0) {
     const auto parent = enclosing(outermost.region);
-    // The stack then matches no levels, and scanning it all the same keeps this walk from
-    // recurring.
-    if (!parent) return openings_.scan(context, false, 0, -level_limit);
+    if (!parent) {
+      openings_.mark_unmatched(context);
+      return parent.code();
+    }
     outermost = {*parent, outermost.region.encountering_thread_num};
   }
   const int first_level = outermost.region.level;

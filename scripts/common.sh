@@ -28,7 +28,7 @@ configure() {
   local again=() log
   install_packages "${build_packages[@]}"
   [[ ! -f build/build.ninja ]] || again=(--reconfigure)
-  log=$(meson setup "${again[@]}" ${werror:+-Dwerror=true} build) || {
+  log=$(meson setup "${again[@]}" ${werror:+-Dwerror=true} build 2>&1) || {
     echo "$log" >&2
     return 1
   }

@@ -178,7 +178,9 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
     const auto [frames, is_new] =
         formatted.try_emplace({thread.stack, faulted, thread.openmp.has_value()});
     if (is_new) frames->second = format_stack(snapshot, thread, options, faulted);
-    if (frames->second.empty()) continue;
+    // One that waits at its region's end has only the frames that the tree already shows.
+    const bool at_end = openmp.state == "wait_barrier_implicit_parallel" && !faulted;
+    if (frames->second.empty() || (at_end && !options.full)) continue;
 
     Group &group =
         groups[{faulted && snapshot.crash ? snapshot.crash->signal : state_words(openmp.state),
