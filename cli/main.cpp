@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -20,7 +21,9 @@ struct InspectArguments {
   std::string core;
   std::optional<std::string> program;
   bool json = false;
-  bool full = false;
+  std::vector<std::string> views;
+  std::optional<int> tid;
+  inspector::TextOptions text;
 };
 
 void complain(const std::string &message) {
@@ -34,16 +37,39 @@ bool wants_colour() {
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
-void inspect(const InspectArguments &arguments) {
+void check_written(bool succeeded) {
+  if (!succeeded)
+    throw std::system_error(errno, std::generic_category(), "cannot write the report");
+}
+
+void write_out(std::string_view text) {
+  check_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+}
+
+ExitCode inspect(InspectArguments &arguments) {
   const inspector::Snapshot snapshot = inspector::take_snapshot(
       arguments.core == "-" ? "/dev/stdin" : arguments.core, arguments.program);
-  const std::string report =
-      arguments.json ? inspector::render_json(snapshot)
-                     : inspector::render_text(snapshot, {wants_colour(), arguments.full});
-  if (std::fwrite(report.data(), 1, report.size(), stdout) != report.size() ||
-      std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot write the report");
+  const auto shows = [&](const char *name) {
+    return std::ranges::count(arguments.views, name) != 0;
+  };
+  inspector::View view{shows("threads"), shows("regions"),      shows("tasks"),
+                       shows("icvs"),    shows("control-vars"), std::nullopt};
+  if (arguments.tid) {
+    view.thread = inspector::ThreadId{*arguments.tid};
+    if (std::ranges::count(snapshot.threads, view.thread, &inspector::Thread::tid) == 0) {
+      complain("the core has no thread with tid " + std::to_string(*arguments.tid) +
+               "; '--view threads' lists them");
+      return wrong_usage;
+    }
   }
+  arguments.text.colour = wants_colour();
+  if (arguments.json) {
+    inspector::render_json(snapshot, view, write_out);
+  } else {
+    write_out(inspector::render_text(snapshot, view, arguments.text));
+  }
+  check_written(std::fflush(stdout) == 0);
+  return reported;
 }
 
 int run(int argc, char **argv) {
@@ -58,7 +84,16 @@ int run(int argc, char **argv) {
   command->add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
       ->type_name("");
   command->add_flag("--json", arguments.json, "Write JSON instead of text");
-  command->add_flag("--full", arguments.full, "In text, show every row and every frame");
+  command->add_flag("--full", arguments.text.full,
+                    "In text, leave out no row, however many there are");
+  command->add_flag("--raw-stacks", arguments.text.raw_stacks,
+                    "In text, show each thread's own stack, with the runtime's frames");
+  command->add_option("--view", arguments.views, "Show only these, separated by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars"}))
+      ->type_name("VIEW");
+  command->add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
 
   try {
     app.parse(argc, argv);
@@ -66,11 +101,10 @@ int run(int argc, char **argv) {
     return app.exit(request);
   } catch (const CLI::ParseError &error) {
     complain(std::string(error.what()) +
-             "; the usage is: ompd-core inspect [--json] [--full] CORE [EXE]");
+             "; the usage is: ompd-core inspect [OPTIONS] CORE [EXE] (see --help)");
     return wrong_usage;
   }
-  inspect(arguments);
-  return reported;
+  return inspect(arguments);
 }
 
 }  // namespace

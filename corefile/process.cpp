@@ -58,6 +58,16 @@ const Module *Process::module_at(Address address) const {
   return find_containing(modules_, address);
 }
 
+const Module *Process::defining_module(std::string_view symbol) const {
+  const Module *program = executable();
+  if (program != nullptr && program->exported_symbol(symbol)) return program;
+  const auto found = std::ranges::find_if(modules_, [symbol](const Module &module) {
+    return module.exported_symbol(symbol).has_value();
+  });
+  if (found != modules_.end()) return &*found;
+  return program != nullptr && program->symbol_named(symbol) ? program : nullptr;
+}
+
 bool Process::is_code(Address address) const {
   const CoreFile::Segment *segment = core_.segment_at(address);
   return segment != nullptr ? segment->executable : module_at(address) != nullptr;
@@ -75,12 +85,10 @@ std::optional<Address> Process::address_of(const Module &module, const Symbol &s
 std::vector<std::string> Process::environment() const {
   constexpr std::size_t variable_limit = 65536;
   constexpr std::size_t length_limit = 4096;
-  // A program that uses `environ` has its own copy, and libc's then stays null.
-  Address list;
-  for (const Module &module : modules_) {
-    const auto symbol = list ? std::nullopt : module.exported_symbol("__environ");
-    if (symbol) list = pointer(module.to_process(symbol->range.start)).value_or(Address{});
-  }
+  const Module *module = defining_module("__environ");
+  if (module == nullptr) return {};
+  const Address list = pointer(module->to_process(module->symbol_named("__environ")->range.start))
+                           .value_or(Address{});
   std::vector<std::string> entries;
   for (std::size_t index = 0; list && index < variable_limit; ++index) {
     const auto entry = pointer(list + index * sizeof(Address));

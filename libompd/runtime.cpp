@@ -1,6 +1,9 @@
+// A thread's state, and the regions on its stack.
 #include "runtime.h"
 
 namespace ompd {
+
+using Role = EntryPoint::Role;
 
 bool Runtime::is_initial_thread(Address pthread) const {
   const auto info = thread_info(target().thread(pthread));
@@ -11,24 +14,72 @@ Activity Runtime::activity(const Thread &thread, bool is_worker) {
   return activities_.read(target().thread(thread.pthread), is_worker);
 }
 
-Result<ompt_state_t> Runtime::state(const Thread &thread) {
+std::size_t Runtime::first_runtime_frame(const Thread &thread) {
+  const Activity seen = activity(thread, false);
+  return seen.kind == Activity::Kind::working ? 0 : seen.innermost;
+}
+
+Result<ThreadState> Runtime::state(const Thread &thread) {
   const auto place = membership(thread);
-  if (place.code() == ompd_rc_unavailable) return ompt_state_idle;
+  if (place.code() == ompd_rc_unavailable) return ThreadState{ompt_state_idle};
   if (!place) return place.code();
 
+  const bool in_parallel = place->region.level > 0;
   const Activity seen = activity(thread, place->thread_num != 0);
+  ompt_state_t state = ompt_state_undefined;
   switch (seen.kind) {
   case Activity::Kind::working:
-    return place->region.level == 0 ? ompt_state_work_serial : ompt_state_work_parallel;
-  case Activity::Kind::between_bodies: return state_between_bodies(thread, *place, seen);
+    state = is_reducing(thread) ? ompt_state_work_reduction
+            : in_parallel       ? ompt_state_work_parallel
+                                : ompt_state_work_serial;
+    break;
+  case Activity::Kind::between_bodies: state = state_between_bodies(thread, *place, seen); break;
   case Activity::Kind::in_runtime:
     // The primary thread leaves its team a moment before it leaves the function that joins it.
-    if (place->region.level == 0 && seen.state == ompt_state_wait_barrier_implicit_parallel)
-      return ompt_state_overhead;
-    return seen.state == ompt_state_wait_barrier ? barrier_state(thread) : seen.state;
-  case Activity::Kind::unknown: break;
+    state = !in_parallel && seen.state == ompt_state_wait_barrier_implicit_parallel
+                ? ompt_state_overhead
+                : refine_state(thread, seen.state);
+    break;
+  case Activity::Kind::unknown:
+    if (const auto tracked = tracked_state(thread)) return tracked;
+    break;
   }
-  return ompt_state_undefined;
+  return ThreadState{state, wait_id(thread, place->region, state, seen)};
+}
+
+Address Runtime::wait_id(const Thread &thread, const Region &region, ompt_state_t state,
+                         const Activity &activity) {
+  if (is_barrier(state) || state == ompt_state_wait_ordered) return region.team;
+  if (is_mutex(state)) return awaited_mutex(target().thread(thread.pthread), activity);
+  if (state != ompt_state_wait_taskwait && state != ompt_state_wait_taskgroup) return 0;
+  const auto task = current_record(thread);
+  if (!task || state == ompt_state_wait_taskwait) return task ? *task : 0;
+  const auto record = read_task(*task);
+  return record ? record->taskgroup : 0;
+}
+
+// Only a reduction calls a function under GCC's atomic lock. Clang's combiners have telling names,
+// and one that the runtime calls from a reduction's barrier, where no task is, needs none.
+bool Runtime::is_reducing(const Thread &thread) {
+  ompd_thread_context_t *context = target().thread(thread.pthread);
+  const Stack stack = stack_of(context);
+  bool in_runtime = false;
+  for (std::size_t frame = 0; frame < stack.frames.size(); ++frame) {
+    const Code code = code_.at(stack.frames[frame]);
+    if (code.in_runtime()) {
+      if (code.has_role(Role::reduces)) return true;
+      const bool calls_program = code_.call_in(stack.frames[frame]).callee == 0;
+      if (code.entry != nullptr || (calls_program && task_invoked_by(context, stack, frame) != 0))
+        break;
+      in_runtime = true;
+    } else if (in_runtime) {
+      break;
+    } else if (code.is_combiner || code_.at(code_.previous_call(stack.frames[frame]).callee)
+                                       .has_role(Role::takes_atomic_lock)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 ompd_rc_t Runtime::scan_openings(const Thread &thread) {
@@ -56,10 +107,9 @@ Result<Opening> Runtime::opening_on_stack(const Thread &member, int level) {
   return scanned == ompd_rc_ok ? openings_.at_level(level) : scanned;
 }
 
-Result<std::size_t> Runtime::frames_in_region(const Thread &thread) {
-  const auto place = membership(thread);
-  const ompd_rc_t scanned = place ? scan_openings(thread) : place.code();
-  return scanned == ompd_rc_ok ? openings_.frames_inside(place->region.level) : scanned;
+Result<bool> Runtime::is_invoked_by_program(const Region &region) {
+  const ompd_rc_t scanned = region.level > 0 ? scan_openings(region.primary) : ompd_rc_unavailable;
+  return scanned == ompd_rc_ok ? openings_.is_invoked_by_program(region.level) : scanned;
 }
 
 }  // namespace ompd

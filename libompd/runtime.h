@@ -1,53 +1,22 @@
-// What a back end answers about one OpenMP runtime. Values only name the runtime's records; each
-// question reads and checks them afresh.
+// What a back end answers about one OpenMP runtime, and what follows from that for either.
 #pragma once
 
-#include <compare>
-#include <tuple>
-
+#include "icv.h"
+#include "model.h"
+#include "settings/settings.h"
 #include "stacks/activity.h"
 #include "stacks/openings.h"
+#include "x86/accessor.h"
 
 namespace ompd {
 
-// Limits that are far above real use, and bound every walk.
-constexpr int team_size_limit = 1 << 20;
-constexpr int level_limit = 1 << 17;
-
-struct Thread {
-  Address record = 0;  // 0 for an initial thread that has not met the runtime yet.
-  Address pthread = 0;
-
-  Address identity() const { return pthread; }
-};
-
-struct Region {
-  // The team's record, which nested serialized regions may share. At level 0, where there need not
-  // be a team, it is anything that tells this initial thread from others.
-  Address team = 0;
-  int level = 0;
-  int active_level = 0;
-  int size = 1;
-  int encountering_thread_num = 0;
-  Thread primary;     // Its pthread is 0 if it was not found.
-  Address group = 0;  // The back end's own mark for the contention group.
-
-  auto identity() const { return std::pair(level, team); }
-  bool has_member(int thread_num) const { return thread_num >= 0 && thread_num < size; }
-};
-
-struct Membership {
-  Region region;
-  int thread_num = 0;
-};
-
-struct Task {
-  enum class Kind { initial, implicit, explicit_task };
-  Kind kind = Kind::initial;
-  Address record = 0;
-  Region region;
-
-  auto identity() const { return std::pair(region.identity(), kind == Kind::initial ? 0 : record); }
+// A task on a thread's stack.
+struct Execution {
+  Task task;
+  // The frame that called its body; no_frame if the stack does not show it.
+  std::size_t exit_frame = no_frame;
+  // Whether the next execution is known to be the one that this one interrupted.
+  bool follows_directly = true;
 };
 
 class Runtime {
@@ -57,6 +26,8 @@ class Runtime {
 
   // Stands in for a virtual destructor, which would bring in operator delete.
   virtual void release() = 0;
+  // The value of _OPENMP that the runtime displays.
+  virtual ompd_word_t omp_version() const = 0;
 
   // Unavailable for a thread that is not the runtime's.
   virtual Result<Thread> find_thread(Address pthread) = 0;
@@ -68,35 +39,103 @@ class Runtime {
   virtual Result<Thread> member(const Region &region, int thread_num) = 0;
   virtual Result<Opening> opening(const Region &region) = 0;
 
-  virtual Result<Task> current_task(const Thread &thread) = 0;
   virtual Result<Task> implicit_task(const Region &region, int thread_num) = 0;
-  virtual Result<Task> generating_task(const Task &task) = 0;
-  virtual Result<Address> explicit_task_function(const Task &task) = 0;
+  // The task of `region` whose record is at an address that the runtime stored.
+  virtual Result<Task> task_at(Address record, const Region &region) = 0;
+  virtual Result<TaskRecord> read_task(Address record) = 0;
+  virtual Address outer_taskgroup(Address taskgroup) = 0;
+  // The region's queued tasks, and any detached ones that no other task leads to.
+  virtual ompd_rc_t visit_waiting(const Region &region, RecordSink sink) = 0;
+  virtual ompd_rc_t visit_dependents(Address record, RecordSink sink) = 0;
+  virtual ompd_rc_t visit_detached_children(const Task &task, RecordSink sink) = 0;
 
-  Result<ompt_state_t> state(const Thread &thread);
-  Result<std::size_t> frames_in_region(const Thread &thread);
+  virtual Result<ompd_word_t> task_icv(const Task &task, TaskIcv icv) = 0;
+  virtual Result<ompd_word_t> thread_icv(const Thread &thread, ThreadIcv icv) = 0;
+  // For affinity_format, the address of the text.
+  virtual Result<ompd_word_t> global_icv(GlobalIcv icv) = 0;
+
+  // Only libomp has OMPT. These give the address of a tool's ompt_data_t.
+  virtual Result<Address> thread_data(const Thread & /*thread*/) { return ompd_rc_unavailable; }
+  virtual Result<Address> region_data(const Region & /*region*/) { return ompd_rc_unavailable; }
+  virtual Result<Address> task_data(const Task & /*task*/) { return ompd_rc_unavailable; }
+  virtual Result<TrackedTask> tracked_task(const Task & /*task*/) { return ompd_rc_unavailable; }
+
+  Result<ThreadState> state(const Thread &thread);
+  Result<Opening> opening_on_stack(const Thread &member, int level);
+  Result<bool> is_invoked_by_program(const Region &region);
+  // Innermost first, through all the regions that the thread is in. Valid until the next call.
+  Result<std::span<const Execution>> executions(const Thread &thread);
+  // The executions of the task's thread, from the innermost up to and with the task's own.
+  Result<std::span<const Execution>> executions_up_to(const Task &task);
+  Result<Task> generating_task(const Task &task);
+  Result<Task> scheduling_task(const Task &task);
+
+  // Where the runtime was entered, if the thread is in it: the frames above are the runtime's
+  // calls.
+  std::size_t first_runtime_frame(const Thread &thread);
+  // Read on first use after the runtime has started, since they do not change.
+  Result<const Settings *> settings();
+
   const Target &target() const { return code_.target(); }
+  CodeMap &code() { return code_; }
 
  protected:
   Runtime(const Target &target, Address anchor) : code_(target, anchor) {}
-  ~Runtime() = default;
+  ~Runtime();
 
-  // Settles what the stack alone leaves open.
+  // These settle what the stack alone leaves open.
   virtual ompt_state_t state_between_bodies(const Thread &thread, const Membership &membership,
                                             const Activity &activity) = 0;
-  virtual ompt_state_t barrier_state(const Thread &thread) = 0;
+  virtual ompt_state_t refine_state(const Thread &thread, ompt_state_t state) = 0;
+  virtual Address awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) = 0;
+  virtual Result<ThreadState> tracked_state(const Thread & /*thread*/) {
+    return ompd_rc_unavailable;
+  }
 
-  CodeMap &code() { return code_; }
+  // Adds the settings that took effect at start-up.
+  virtual void describe_settings(Settings &settings) = 0;
+
+  virtual Result<Address> current_record(const Thread &thread) = 0;
+  virtual Result<Address> parent_record(const Task &task) = 0;
+  // The task that a runtime frame is running by an indirect call, or 0.
+  virtual Address task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,
+                                  std::size_t frame) = 0;
+  virtual bool was_created_on(Address undeferred_record, const Thread &thread) = 0;
+
   bool is_initial_thread(Address pthread) const;
   Activity activity(const Thread &thread, bool is_worker);
-  Result<Opening> opening_on_stack(const Thread &member, int level);
+
+  template <class T>
+  Result<ompd_word_t> read_word(Address address) const {
+    const auto value = target().read<T>(address);
+    return value ? Result(static_cast<ompd_word_t>(*value)) : ompd_rc_error;
+  }
+  // The variable that an exported function returns.
+  template <class T>
+  Result<ompd_word_t> returned_global(const char *function) {
+    const Address address = global_behind(function, false);
+    return address != 0 ? read_word<T>(address) : ompd_rc_unavailable;
+  }
+  Result<ompd_word_t> common_global_icv(GlobalIcv icv);
+  void describe_common_settings(Settings &settings);
 
  private:
+  friend class ExecutionReader;
+
   ompd_rc_t scan_openings(const Thread &thread);
+  Address wait_id(const Thread &thread, const Region &region, ompt_state_t state,
+                  const Activity &activity);
+  bool is_reducing(const Thread &thread);
+  Address global_behind(const char *function, bool is_argument);
 
   CodeMap code_;
   ActivityReader activities_{code_};
   OpeningReader openings_{code_};
+  List<Execution> executions_;
+  Address executions_of_ = 0;  // The record that was current when they were read.
+  StackFingerprint executions_stack_;
+  Cache<Address, 5> globals_;
+  Settings *settings_ = nullptr;
 };
 
 }  // namespace ompd

@@ -45,7 +45,9 @@ ompd_rc_t ompdx_get_parallel_location(ompd_parallel_handle_t *parallel,
   });
 }
 
-ompd_rc_t ompdx_count_frames_in_region(ompd_thread_handle_t *thread, ompd_size_t *count) {
-  return answer(thread, count,
-                [&](Runtime &runtime) { return runtime.frames_in_region(thread->value); });
+ompd_rc_t ompdx_is_invoked_by_program(ompd_parallel_handle_t *parallel, int *by_program) {
+  return answer(parallel, by_program, [&](Runtime &runtime) {
+    const auto found = runtime.is_invoked_by_program(parallel->value);
+    return found ? Result<int>(*found ? 1 : 0) : found.code();
+  });
 }

@@ -18,11 +18,14 @@ constexpr std::array states{
     NAMED(ompt_state_undefined),
     NAMED(ompt_state_work_serial),
     NAMED(ompt_state_work_parallel),
+    NAMED(ompt_state_work_reduction),
     NAMED(ompt_state_wait_barrier),
     NAMED(ompt_state_wait_barrier_implicit_parallel),
     NAMED(ompt_state_wait_barrier_implicit_workshare),
     NAMED(ompt_state_wait_barrier_implicit),
     NAMED(ompt_state_wait_barrier_explicit),
+    NAMED(ompt_state_wait_barrier_implementation),
+    NAMED(ompt_state_wait_barrier_teams),
     NAMED(ompt_state_wait_taskwait),
     NAMED(ompt_state_wait_taskgroup),
     NAMED(ompt_state_wait_mutex),
@@ -100,9 +103,10 @@ ompd_rc_t ompd_enumerate_states(ompd_address_space_handle_t *space, ompd_word_t 
   if (states.end() - entry < 2) return ompd_rc_bad_input;
   ++entry;
   *next_name = copy_string(entry->name);
+  if (*next_name == nullptr) return ompd_rc_nomem;
   *next = entry->state;
   *more = entry + 1 != states.end() ? 1 : 0;
-  return *next_name != nullptr ? ompd_rc_ok : ompd_rc_nomem;
+  return ompd_rc_ok;
 }
 
 ompd_rc_t ompd_get_state(ompd_thread_handle_t *thread, ompd_word_t *state,
@@ -110,7 +114,7 @@ ompd_rc_t ompd_get_state(ompd_thread_handle_t *thread, ompd_word_t *state,
   return answer(thread, state, [&](Runtime &runtime) -> Result<ompd_word_t> {
     const auto found = runtime.state(thread->value);
     if (!found) return found.code();
-    if (wait_id != nullptr) *wait_id = 0;
-    return ompd_word_t{*found};
+    if (wait_id != nullptr) *wait_id = found->wait_id;
+    return ompd_word_t{found->state};
   });
 }

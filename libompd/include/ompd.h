@@ -18,6 +18,7 @@ typedef uint64_t ompd_wait_id_t;
 typedef uint64_t ompd_addr_t;
 typedef int64_t ompd_word_t;
 typedef uint64_t ompd_seg_t;
+typedef uint64_t ompd_device_t;
 typedef uint64_t ompd_thread_id_t;
 typedef uint64_t ompd_icv_id_t;
 
@@ -60,6 +61,8 @@ typedef enum ompt_state_t {
   ompt_state_wait_barrier_implicit_workshare = 0x012,
   ompt_state_wait_barrier_implicit = 0x013,
   ompt_state_wait_barrier_explicit = 0x014,
+  ompt_state_wait_barrier_implementation = 0x015,
+  ompt_state_wait_barrier_teams = 0x016,
   ompt_state_wait_taskwait = 0x020,
   ompt_state_wait_taskgroup = 0x021,
   ompt_state_wait_mutex = 0x040,
@@ -75,10 +78,36 @@ typedef enum ompt_state_t {
   ompt_state_undefined = 0x102
 } ompt_state_t;
 
+typedef enum ompt_task_flag_t {
+  ompt_task_initial = 0x00000001,
+  ompt_task_implicit = 0x00000002,
+  ompt_task_explicit = 0x00000004,
+  ompt_task_target = 0x00000008,
+  ompt_task_undeferred = 0x08000000,
+  ompt_task_untied = 0x10000000,
+  ompt_task_final = 0x20000000,
+  ompt_task_mergeable = 0x40000000
+} ompt_task_flag_t;
+/* Beyond what a C enumeration may hold. */
+#define ompt_task_merged 0x80000000u
+
+typedef enum ompt_frame_flag_t {
+  ompt_frame_runtime = 0x00,
+  ompt_frame_application = 0x01,
+  ompt_frame_cfa = 0x10,
+  ompt_frame_framepointer = 0x20,
+  ompt_frame_stackaddress = 0x30
+} ompt_frame_flag_t;
+
 typedef struct ompd_address_t {
   ompd_seg_t segment;
   ompd_addr_t address;
 } ompd_address_t;
+
+typedef struct ompd_frame_info_t {
+  ompd_address_t frame_address;
+  ompd_word_t frame_flag;
+} ompd_frame_info_t;
 
 typedef struct ompd_device_type_sizes_t {
   uint8_t sizeof_char;
@@ -141,7 +170,13 @@ ompd_rc_t ompd_get_api_version(ompd_word_t *version);
 ompd_rc_t ompd_get_version_string(const char **text);
 ompd_rc_t ompd_process_initialize(ompd_address_space_context_t *context,
                                   ompd_address_space_handle_t **space);
+ompd_rc_t ompd_device_initialize(ompd_address_space_handle_t *process,
+                                 ompd_address_space_context_t *context, ompd_device_t kind,
+                                 ompd_size_t id_size, void *id,
+                                 ompd_address_space_handle_t **device);
 ompd_rc_t ompd_rel_address_space_handle(ompd_address_space_handle_t *space);
+ompd_rc_t ompd_get_omp_version(ompd_address_space_handle_t *space, ompd_word_t *version);
+ompd_rc_t ompd_get_omp_version_string(ompd_address_space_handle_t *space, const char **text);
 
 /* Threads. */
 ompd_rc_t ompd_get_thread_handle(ompd_address_space_handle_t *space, ompd_thread_id_t kind,
@@ -170,9 +205,13 @@ ompd_rc_t ompd_rel_parallel_handle(ompd_parallel_handle_t *parallel);
 ompd_rc_t ompd_get_curr_task_handle(ompd_thread_handle_t *thread, ompd_task_handle_t **task);
 ompd_rc_t ompd_get_generating_task_handle(ompd_task_handle_t *task,
                                           ompd_task_handle_t **generating);
+ompd_rc_t ompd_get_scheduling_task_handle(ompd_task_handle_t *task,
+                                          ompd_task_handle_t **scheduling);
 ompd_rc_t ompd_get_task_in_parallel(ompd_parallel_handle_t *parallel, int thread_num,
                                     ompd_task_handle_t **task);
 ompd_rc_t ompd_get_task_function(ompd_task_handle_t *task, ompd_address_t *entry_point);
+ompd_rc_t ompd_get_task_frame(ompd_task_handle_t *task, ompd_frame_info_t *exit_frame,
+                              ompd_frame_info_t *enter_frame);
 ompd_rc_t ompd_task_handle_compare(ompd_task_handle_t *one, ompd_task_handle_t *other, int *order);
 ompd_rc_t ompd_rel_task_handle(ompd_task_handle_t *task);
 
@@ -187,6 +226,15 @@ ompd_rc_t ompd_enumerate_icvs(ompd_address_space_handle_t *space, ompd_icv_id_t 
                               int *more);
 ompd_rc_t ompd_get_icv_from_scope(void *handle, ompd_scope_t scope, ompd_icv_id_t icv,
                                   ompd_word_t *value);
+ompd_rc_t ompd_get_icv_string_from_scope(void *handle, ompd_scope_t scope, ompd_icv_id_t icv,
+                                         const char **value);
+
+/* Control variables, as "NAME=value" and ended by a null; and an OMPT tool's data. */
+ompd_rc_t ompd_get_display_control_vars(ompd_address_space_handle_t *space,
+                                        const char *const **control_vars);
+ompd_rc_t ompd_rel_display_control_vars(const char *const **control_vars);
+ompd_rc_t ompd_get_tool_data(void *handle, ompd_scope_t scope, ompd_word_t *value,
+                             ompd_address_t *pointer);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -32,9 +32,10 @@ typedef struct ompdx_stack_t {
 typedef struct ompdx_function_t {
   ompd_addr_t start; /* 0 if not known. */
   ompd_size_t size;
-  const char *symbol; /* Null if it has none. */
-  ompd_addr_t module; /* Any value that tells one module from another. */
-  int32_t is_system;  /* In the C library, the loader or the vDSO. */
+  const char *symbol;    /* Null if it has none. */
+  ompd_addr_t module;    /* Any value that tells one module from another. */
+  int32_t is_executable; /* In the program's own file. */
+  int32_t is_system;     /* In the C library, the loader or the vDSO. */
 } ompdx_function_t;
 
 /* Any member may be null. The tool owns what it returns: symbols must last as long as the address
@@ -65,8 +66,16 @@ ompd_rc_t ompdx_identify_runtime(ompd_address_space_context_t *context, const ch
 /* The number, in the enclosing region, of the thread that opened a region. */
 ompd_rc_t ompdx_get_encountering_thread_num(ompd_parallel_handle_t *parallel, int *thread_num);
 
-/* How many of a thread's frames, from the innermost, lie within its current region. */
-ompd_rc_t ompdx_count_frames_in_region(ompd_thread_handle_t *thread, ompd_size_t *count);
+/* Whether the program, and not the runtime, called the body on the region's primary thread. */
+ompd_rc_t ompdx_is_invoked_by_program(ompd_parallel_handle_t *parallel, int *by_program);
+
+/* Whether an address is in the runtime's code, which may be linked into the program. */
+ompd_rc_t ompdx_is_runtime_code(ompd_address_space_handle_t *space, ompd_addr_t address,
+                                int *in_runtime);
+
+/* Whether a control variable came from the environment, as opposed to being a default. */
+ompd_rc_t ompdx_is_control_var_set(ompd_address_space_handle_t *space, const char *name,
+                                   int *is_set);
 
 typedef struct ompdx_location_t {
   const char *file;
@@ -74,9 +83,58 @@ typedef struct ompdx_location_t {
   ompd_word_t line;
 } ompdx_location_t;
 
-/* A region's directive as the compiler passed it to the runtime. One free_memory releases it. */
+/* A directive as the compiler passed it to the runtime. One free_memory releases it. */
 ompd_rc_t ompdx_get_parallel_location(ompd_parallel_handle_t *parallel,
                                       ompdx_location_t **location);
+ompd_rc_t ompdx_get_task_location(ompd_task_handle_t *task, ompdx_location_t **location);
+
+typedef enum ompdx_task_status_t {
+  ompdx_task_started,
+  ompdx_task_queued,
+  ompdx_task_blocked,
+  ompdx_task_detached,
+  ompdx_task_complete
+} ompdx_task_status_t;
+
+#define OMPDX_INITIAL_TASK ((ompd_addr_t)1)
+
+typedef struct ompdx_task_info_t {
+  ompd_addr_t id;     /* Unique within the task's region. */
+  ompd_addr_t parent; /* An explicit task's generating task; 0 if the runtime has forgotten it. */
+  ompd_addr_t site;   /* Equal for the tasks of one directive; 0 if the record does not say. */
+  ompd_addr_t taskgroup; /* The one that it was created in, or 0. */
+  uint32_t flags;        /* ompt_task_flag_t */
+  uint32_t unknown_flags;
+  ompdx_task_status_t status;
+  int32_t priority;
+} ompdx_task_info_t;
+
+ompd_rc_t ompdx_get_task_info(ompd_task_handle_t *task, ompdx_task_info_t *info);
+
+/* A started task's own frames: indices into its thread's stack, without `end` itself. */
+typedef struct ompdx_frame_range_t {
+  ompd_size_t first;
+  ompd_size_t end;
+  int32_t is_end_known; /* If not, `end` is the end of the stack. */
+} ompdx_frame_range_t;
+
+ompd_rc_t ompdx_get_task_frames(ompd_task_handle_t *task, ompdx_frame_range_t *range);
+
+/* The handle is lent for the call. `blocker` is the id of a task that this one depends on, or 0; a
+ * task is shown once for each. Return nonzero to go on from this task, and so only the first time.
+ */
+typedef int (*ompdx_task_visitor_t)(void *data, ompd_task_handle_t *task, ompd_addr_t blocker);
+
+/* The tasks on a thread, innermost first, through all the regions that it is in. */
+ompd_rc_t ompdx_visit_thread_tasks(ompd_thread_handle_t *thread, ompdx_task_visitor_t visitor,
+                                   void *data);
+/* A region's queued tasks, and those that wait for them. */
+ompd_rc_t ompdx_visit_waiting_tasks(ompd_parallel_handle_t *parallel, ompdx_task_visitor_t visitor,
+                                    void *data);
+/* The tasks that wait for a started one. Between them, this and the above find detached tasks too.
+ */
+ompd_rc_t ompdx_visit_tasks_behind(ompd_task_handle_t *task, ompdx_task_visitor_t visitor,
+                                   void *data);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

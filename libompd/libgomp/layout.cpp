@@ -2,9 +2,29 @@
 
 namespace ompd::libgomp {
 
+namespace {
+
+void find_globals(const Target &target, Layout &layout) {
+  // Each of these returns a field of the task's ICVs, or of the global ones if there is no task.
+  const Address bind = x86::trace_accessor(target, "omp_get_proc_bind", true).returned_global;
+  layout.global_icvs =
+      bind != 0 ? bind - layout.icvs.bind : target.symbol("gomp_global_icv").value_or(0);
+  const x86::Trace levels = x86::trace_accessor(target, "omp_get_max_active_levels", true);
+  if (levels.chain.length == 0) layout.global_max_active_levels = levels.returned_global;
+  const x86::Trace allocator = x86::trace_accessor(target, "omp_get_default_allocator");
+  if (allocator.chain.length != 1) return;
+  layout.thread.allocator = allocator.chain.fields[0];
+  layout.global_allocator = allocator.returned_global;
+}
+
+}  // namespace
+
 std::optional<Layout> Layout::derive(const Target &target) {
   Layout layout;
-  auto &[thread, state, team, pool, task] = layout;
+  auto &thread = layout.thread;
+  auto &state = layout.team_state;
+  auto &team = layout.team;
+  auto &task = layout.task;
 
   x86::AccessorSet accessors(target, x86::Accessor::Root::thread_local_record);
   accessors.learn("omp_get_thread_num", {&state.thread_num});
@@ -36,6 +56,18 @@ std::optional<Layout> Layout::derive(const Target &target) {
   task.kind = task.is_final - 5;
   task.function = task.kind - 2 * pointer_size;
   task.size = task.is_final + 3;
+  task.data = task.function + pointer_size;
+  task.icvs = task.function - 40;
+  task.team_node = task.icvs - 48;
+  task.child_node = task.team_node + 16;
+  task.taskgroup_node = task.team_node + 32;
+  // GCC 11 put a pointer and a flag between the count and the priority.
+  const bool has_detach = task.team_node > 96;
+  task.priority = task.team_node - (has_detach ? 4 : 8);
+  task.blocker_count = task.team_node - (has_detach ? 24 : 16);
+  state.first_place = state.active_level + 4;
+  state.place_count = state.first_place + 4;
+  find_globals(target, layout);
   return layout;
 }
 

@@ -12,6 +12,7 @@ struct Layout {
   struct {
     Offset from_thread_pointer = unknown;
     Offset team_state = unknown;
+    Offset allocator = unknown;
     Offset task = unknown;
     Offset release = unknown;
     Offset pool = unknown;
@@ -23,6 +24,8 @@ struct Layout {
     Offset thread_num = unknown;
     Offset level = unknown;
     Offset active_level = unknown;
+    Offset first_place = unknown;
+    Offset place_count = unknown;
   } team_state;
 
   // gomp_team.
@@ -32,6 +35,7 @@ struct Layout {
     Offset primary_release = unknown;
     Offset member_releases = unknown;  // ordered_release: points at each member's semaphore.
     Offset barrier_total = unknown;
+    Offset queue_before_tasks = 56;  // How far task_queue is before implicit_task.
   } team;
 
   // gomp_thread_pool.
@@ -43,11 +47,50 @@ struct Layout {
   // gomp_task.
   struct {
     Offset parent = 0;
+    Offset children = 8;
+    Offset taskgroup = 40;
+    Offset dependents = 48;
+    Offset taskwait = 64;
+    Offset blocker_count = unknown;  // num_dependees
+    Offset priority = unknown;
+    Offset team_node = unknown;  // These three are its links in the queues.
+    Offset child_node = unknown;
+    Offset taskgroup_node = unknown;
+    Offset icvs = unknown;
     Offset function = unknown;
+    Offset data = unknown;
     Offset kind = unknown;
     Offset is_final = unknown;
     Offset size = unknown;
   } task;
+
+  Offset target_task_function = 8;
+  Offset taskgroup_queue = 8;
+
+  // priority_queue starts with the root of a tree, whose nodes start with a priority_list.
+  struct {
+    Offset list = 8;
+    Offset first_node = 8;  // In a list.
+    Offset left = 24;
+    Offset right = 32;
+  } queue;
+
+  // gomp_task_icv.
+  struct {
+    Offset nthreads = 0;
+    Offset schedule_kind = 8;
+    Offset schedule_chunk = 12;
+    Offset default_device = 16;
+    Offset thread_limit = 20;
+    Offset dynamic = 24;
+    Offset max_active_levels = 25;
+    Offset bind = 26;
+  } icvs;
+
+  // Each is 0 if the runtime has no such variable, or no function that returns it.
+  Address global_icvs = 0;
+  Address global_max_active_levels = 0;
+  Address global_allocator = 0;
 
   // Reads the offsets out of the exported accessors, and places the rest beside them.
   static std::optional<Layout> derive(const Target &target);

@@ -14,21 +14,36 @@ class Libgomp final : public Runtime {
       : Runtime(target, anchor), records_(target, layout) {}
 
   void release() override { destroy(this); }
+  ompd_word_t omp_version() const override { return 201511; }
   Result<Thread> find_thread(Address pthread) override;
   Result<Membership> membership(const Thread &thread) override;
   Result<Region> enclosing(const Region &region) override;
   Result<Thread> member(const Region &region, int thread_num) override;
   Result<Opening> opening(const Region &region) override;
 
-  Result<Task> current_task(const Thread &thread) override;
   Result<Task> implicit_task(const Region &region, int thread_num) override;
-  Result<Task> generating_task(const Task &task) override;
-  Result<Address> explicit_task_function(const Task &task) override;
+  Result<Task> task_at(Address record, const Region &region) override;
+  Result<TaskRecord> read_task(Address address) override;
+  Address outer_taskgroup(Address taskgroup) override;
+  ompd_rc_t visit_waiting(const Region &region, RecordSink sink) override;
+  ompd_rc_t visit_dependents(Address record, RecordSink sink) override;
+  ompd_rc_t visit_detached_children(const Task &task, RecordSink sink) override;
+
+  Result<ompd_word_t> task_icv(const Task &task, TaskIcv icv) override;
+  Result<ompd_word_t> thread_icv(const Thread &thread, ThreadIcv icv) override;
+  Result<ompd_word_t> global_icv(GlobalIcv icv) override;
 
  private:
   ompt_state_t state_between_bodies(const Thread &thread, const Membership &membership,
                                     const Activity &activity) override;
-  ompt_state_t barrier_state(const Thread & /*thread*/) override { return ompt_state_wait_barrier; }
+  ompt_state_t refine_state(const Thread &thread, ompt_state_t state) override;
+  Address awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) override;
+  void describe_settings(Settings &settings) override;
+  Result<Address> current_record(const Thread &thread) override;
+  Result<Address> parent_record(const Task &task) override;
+  Address task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,
+                          std::size_t frame) override;
+  bool was_created_on(Address undeferred_record, const Thread &thread) override;
 
   const Layout &layout() const { return records_.layout(); }
   Thread thread_at(Address record) const;
@@ -37,7 +52,9 @@ class Libgomp final : public Runtime {
   Thread initial_thread_of(Address pool);
   bool is_initial_thread_of(Address record, Address pool) const;
   bool has_left(const Thread &worker, const ThreadRecord &record, const Thread &primary);
-  Result<Task> task_at(Address record, const Region &region);
+  ompd_rc_t visit_list(Address list, Offset node_offset, RecordSink sink);
+  ompd_rc_t visit_queue(Address queue, Offset node_offset, RecordSink sink);
+  Result<ompd_word_t> icv_at(Address icvs, TaskIcv icv);
 
   Records records_;
   Address last_initial_thread_ = 0;  // Only a hint; checked on each use.

@@ -1,6 +1,6 @@
 #include "libgomp/records.h"
 
-#include "runtime.h"
+#include "model.h"
 
 namespace ompd::libgomp {
 

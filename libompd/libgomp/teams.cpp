@@ -154,4 +154,18 @@ ompt_state_t Libgomp::state_between_bodies(const Thread &thread, const Membershi
   return follows_body ? ompt_state_wait_barrier_implicit_parallel : ompt_state_overhead;
 }
 
+// GOMP_task waits for the dependences of an undeferred task before it starts it.
+ompt_state_t Libgomp::refine_state(const Thread &thread, ompt_state_t state) {
+  const auto task = state == ompt_state_overhead ? current_record(thread) : ompd_rc_unavailable;
+  const bool waits =
+      task && *task != 0 && target().pointer(*task + layout().task.taskwait).value_or(0) != 0;
+  return waits ? ompt_state_wait_taskwait : state;
+}
+
+// Every kind of mutex is a word that is passed to one slow path.
+Address Libgomp::awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) {
+  return code().value_in(thread, stack_of(thread), activity.innermost,
+                         {x86::Question::About::own_argument, x86::rdi});
+}
+
 }  // namespace ompd::libgomp

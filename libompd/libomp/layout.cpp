@@ -4,7 +4,10 @@ namespace ompd::libomp {
 
 std::optional<Layout> Layout::derive(const Target &target) {
   Layout layout;
-  auto &[thread_table, thread, team, task] = layout;
+  auto &thread = layout.thread;
+  auto &team = layout.team;
+  auto &task = layout.task;
+  auto &icvs = layout.icvs;
 
   x86::AccessorSet accessors(target, x86::Accessor::Root::record_in_table);
   accessors.learn("__kmpc_bound_thread_num", {&thread.thread_num});
@@ -13,9 +16,10 @@ std::optional<Layout> Layout::derive(const Target &target) {
   accessors.learn("omp_get_active_level", {&thread.team, &team.active_level});
   accessors.learn("omp_in_final", {&thread.current_task, &task.flags});
   accessors.learn("__kmpc_get_parent_taskid", {&thread.current_task, &task.parent, nullptr});
+  accessors.learn("omp_get_proc_bind", {&thread.current_task, &icvs.bind});
   const auto anchor = accessors.anchor();
   if (!anchor || team.size >= team.level || team.level >= team.active_level) return std::nullopt;
-  thread_table = *anchor;
+  layout.thread_table = *anchor;
 
   thread.pthread = thread.thread_num - 8;
   thread.global_id = thread.thread_num + 4;
@@ -36,6 +40,22 @@ std::optional<Layout> Layout::derive(const Target &target) {
   team.implicit_tasks = team.level - 8;
   team.serialized = team.active_level - 20;
   task.team = task.flags + 4;
+  team.capacity = team.serialized - 4;
+  team.task_teams = team.parent + 24;
+  team.tool_data = team.function + 16;
+  task.creator = task.team + 8;
+  task.source = task.parent + 16;
+  icvs.max_active_levels = icvs.bind - 12;
+  icvs.schedule_kind = icvs.bind - 8;
+  icvs.schedule_chunk = icvs.bind - 4;
+  icvs.default_device = icvs.bind + 4;
+
+  for (const auto &[function, field] :
+       {std::pair("__kmpc_get_default_allocator", &thread.allocator),
+        {"omp_get_place_num", &thread.place}}) {
+    const x86::Accessor accessor = x86::trace_accessor(target, function).chain;
+    if (accessor.length == 1 && accessor.anchor == *anchor) *field = accessor.fields[0];
+  }
   return layout;
 }
 

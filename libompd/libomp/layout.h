@@ -16,6 +16,8 @@ struct Layout {
     Offset thread_num = unknown;
     Offset global_id = unknown;
     Offset team = unknown;
+    Offset allocator = unknown;  // This and the place stay unknown if no export leads to them.
+    Offset place = unknown;
     Offset last_source = unknown;  // th_ident
     Offset current_task = unknown;
     Offset join_arrivals = unknown;  // th_bar[bs_forkjoin_barrier].b_arrived
@@ -27,12 +29,15 @@ struct Layout {
     Offset encountering_thread_num = unknown;  // t_master_tid
     Offset source = unknown;
     Offset parent = unknown;
+    Offset task_teams = unknown;
     Offset arguments = unknown;
     Offset size = unknown;
     Offset function = unknown;
+    Offset tool_data = unknown;
     Offset threads = unknown;
     Offset implicit_tasks = unknown;
     Offset level = unknown;
+    Offset capacity = unknown;    // t_max_nproc
     Offset serialized = unknown;  // How many regions share the record.
     Offset active_level = unknown;
   } team;
@@ -41,8 +46,73 @@ struct Layout {
   struct {
     Offset flags = unknown;
     Offset team = unknown;
+    Offset creator = unknown;  // td_alloc_thread
     Offset parent = unknown;
+    Offset source = unknown;
+    Offset taskgroup = 136;
+    Offset dependence_node = 152;
+    Offset event_task = 208;
+    Offset exit_frame = 216;  // From here on, ompt_task_info.
+    Offset enter_frame = 224;
+    Offset tool_data = 240;
+    Offset scheduling_parent = 248;
   } task;
+
+  // td_icvs, from the start of the task.
+  struct {
+    Offset dynamic = 68;
+    Offset nthreads = 76;
+    Offset thread_limit = 80;
+    Offset max_active_levels = unknown;
+    Offset schedule_kind = unknown;
+    Offset schedule_chunk = unknown;
+    Offset bind = unknown;
+    Offset default_device = unknown;
+  } icvs;
+
+  // kmp_task_t, which is part of the compiler's interface.
+  struct {
+    Offset function = 8;
+    Offset priority = 32;
+  } compiler_task;
+
+  Offset taskgroup_parent = 8;
+
+  // kmp_depnode_t.
+  struct {
+    Offset successors = 0;
+    Offset task = 8;
+    Offset blocker_count = 128;  // npredecessors
+  } dependence_node;
+
+  // kmp_task_team_t.
+  struct {
+    std::array<Offset, 2> thread_queues{72, 144};  // Before LLVM 15, and since.
+    Offset priority_queues = 128;
+    Offset thread_count_after_queues = 12;
+    Offset has_proxies_after_queues = 20;
+  } task_team;
+
+  // kmp_thread_data_t, alone or at the start of a kmp_task_pri_t.
+  struct {
+    Offset ring = 128;
+    Offset capacity = 136;
+    Offset head = 140;
+    Offset count = 148;
+    Offset size = 192;
+    Offset next_priority = 200;
+  } queue;
+
+  // The blocks of kmp_alloc.cpp.
+  struct {
+    Offset block_size = 16;
+    Offset next_free = 32;
+    Offset previous_free = 40;
+    Offset bin_size = 48;
+    Offset bin_count = 20;
+    Offset alignment = 128;
+    Offset overhead = 32 + 32 + 128;  // BGET's header, kmp_mem_descr_t, and room to align.
+  } heap;
 
   // Reads the offsets out of the exported accessors, and places the rest beside them.
   static std::optional<Layout> derive(const Target &target);

@@ -1,6 +1,6 @@
 #include "libomp/records.h"
 
-#include "runtime.h"
+#include "model.h"
 
 namespace ompd::libomp {
 namespace {
@@ -9,6 +9,12 @@ namespace {
 constexpr int records_per_level = 3;
 
 }  // namespace
+
+// The allocator describes each block in the words before it (kmp_mem_descr_t).
+std::optional<Offset> allocated_size(const Target &target, Address block) {
+  return target.pointer(block - 2 * pointer_size) == block ? target.pointer(block - pointer_size)
+                                                           : std::nullopt;
+}
 
 std::optional<ThreadRecord> Records::thread(Address address) const {
   const auto &fields = layout_.thread;

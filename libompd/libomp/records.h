@@ -30,6 +30,9 @@ struct Seat {
   int thread_num = 0;
 };
 
+// The size of a block from __kmp_allocate.
+std::optional<Offset> allocated_size(const Target &target, Address block);
+
 class Records {
  public:
   Records(const Target &target, const Layout &layout) : target_(target), layout_(layout) {}

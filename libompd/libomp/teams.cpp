@@ -91,7 +91,7 @@ Result<Membership> Libomp::membership(const Thread &thread) {
   if (!record) return ompd_rc_error;
   if (record->team == 0) return ompd_rc_unavailable;
   const auto team = records_.team(record->team);
-  if (!team) return ompd_rc_error;
+  if (!team || !task_size(team->address)) return ompd_rc_error;
   const bool is_primary = records_.member(*team, 0) == thread.record;
   if (!is_primary) {
     const auto left = has_left(thread, *record, *team);
@@ -178,9 +178,42 @@ ompt_state_t Libomp::state_between_bodies(const Thread &thread, const Membership
   }
 }
 
-ompt_state_t Libomp::barrier_state(const Thread &thread) {
-  const auto source = target().pointer(thread.record + layout().thread.last_source);
-  return source ? barrier_kind(target(), *source) : ompt_state_wait_barrier;
+ompt_state_t Libomp::refine_state(const Thread &thread, ompt_state_t state) {
+  const auto source = state == ompt_state_wait_barrier
+                          ? target().pointer(thread.record + layout().thread.last_source)
+                          : std::nullopt;
+  return source ? barrier_kind(target(), *source) : state;
+}
+
+// The program's own variable: the third argument of a __kmpc_ function, and the first of the
+// others.
+Address Libomp::awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) {
+  const Stack stack = stack_of(thread);
+  const auto argument_of = [](const Code &entered) {
+    return std::string_view(entered.entry->name).starts_with("__kmpc_") ? x86::rdx : x86::rdi;
+  };
+  const auto takes_variable = [](const Code &entered) {
+    return entered.entry != nullptr &&
+           std::string_view(entered.entry->name) != "GOMP_critical_start" &&
+           (entered.entry->state == ompt_state_wait_lock ||
+            entered.entry->state == ompt_state_wait_critical);
+  };
+  std::size_t frame = activity.innermost;
+  for (; frame < stack.frames.size() && code().at(stack.frames[frame]).in_runtime(); ++frame) {
+    const Code entered = code().at(stack.frames[frame]);
+    const Address kept =
+        takes_variable(entered)
+            ? code().value_in(thread, stack, frame,
+                              {x86::Question::About::own_argument, argument_of(entered)})
+            : 0;
+    if (kept != 0) return kept;
+  }
+  const x86::Call call =
+      frame < stack.frames.size() ? code().call_in(stack.frames[frame]) : x86::Call{};
+  const Code entered = code().at(call.callee);
+  return takes_variable(entered)
+             ? code().argument_of(thread, frame, call.address, argument_of(entered))
+             : 0;
 }
 
 }  // namespace ompd::libomp

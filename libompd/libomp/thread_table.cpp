@@ -1,16 +1,15 @@
 #include "libomp/thread_table.h"
 
-#include "runtime.h"
+#include "model.h"
 
 namespace ompd::libomp {
 namespace {
 
-// libomp's allocator describes each block in the words before it (kmp_mem_descr_t). This block
-// holds the threads, as many roots, and a cache line.
+// The table's block holds the threads, as many roots, and a cache line.
 std::optional<std::size_t> capacity_of(const Target &target, Address table) {
   constexpr Offset cache_line = 64;
-  const auto size = target.pointer(table - pointer_size);
-  if (!size || target.pointer(table - 2 * pointer_size) != table) return std::nullopt;
+  const auto size = allocated_size(target, table);
+  if (!size) return std::nullopt;
   const std::size_t capacity = (*size - cache_line) / (2 * pointer_size);
   return capacity <= team_size_limit ? std::optional(capacity) : std::nullopt;
 }

@@ -34,7 +34,9 @@ Activity ActivityReader::read(ompd_thread_context_t *thread, bool is_worker) {
     if (stack.frames[frame].is_interrupted == 0 && code_.call_in(stack.frames[frame]).callee == 0) {
       return {Activity::Kind::working};
     }
-    return read_runtime_frames(thread, stack, frame, is_worker);
+    Activity activity = read_runtime_frames(thread, stack, frame, is_worker);
+    activity.innermost = frame;
+    return activity;
   }
   return {in_program ? Activity::Kind::working : Activity::Kind::unknown};
 }
@@ -55,7 +57,9 @@ Activity ActivityReader::read_runtime_frames(ompd_thread_context_t *thread, cons
 
     const Code caller = code_.at(stack.frames[frame + 1]);
     const bool direct = code_.call_in(stack.frames[frame + 1]).callee != 0;
-    if (caller.in_runtime() && (direct || caller.has_role(Role::waits))) continue;
+    if (caller.in_runtime() &&
+        (direct || (caller.entry != nullptr && caller.entry->never_calls_program())))
+      continue;
 
     // The caller is the program, or it ran a body or task that has since made a tail call.
     if (const State state = state_behind_call(thread, stack, frame + 1)) return in_runtime(*state);
@@ -103,7 +107,7 @@ ActivityReader::State ActivityReader::state_through(Address site, Address callee
 ActivityReader::State ActivityReader::state_of_any_entry(Address function) {
   State state;
   for (const EntryPoint &entry : entry_points()) {
-    if (entry.role != Role::waits && entry.role != Role::waits_with_tasks &&
+    if (!entry.never_calls_program() && entry.role != Role::waits_with_tasks &&
         entry.role != Role::gcc_barrier)
       continue;
     const auto start = code_.target().symbol(entry.name);

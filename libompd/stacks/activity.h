@@ -16,6 +16,7 @@ struct Activity {
   Kind kind = Kind::unknown;
   ompt_state_t state = ompt_state_undefined;  // For in_runtime.
   std::size_t frame = 0;                      // For between_bodies: that function's.
+  std::size_t innermost = 0;                  // Unless working: the innermost frame in the runtime.
 };
 
 class ActivityReader {
@@ -38,8 +39,6 @@ class ActivityReader {
   CodeMap &code_;
   Cache<State, 6> states_;
 };
-
-constexpr std::size_t no_frame = SIZE_MAX;
 
 // The index of the frame of the runtime's function that a worker starts in, or no_frame.
 std::size_t worker_start_frame(CodeMap &code, const Stack &stack);

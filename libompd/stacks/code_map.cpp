@@ -5,10 +5,27 @@ namespace {
 
 constexpr const char *parallel_end = "GOMP_parallel_end";
 
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+// Only its name tells a function of the runtime from the program that it is linked into.
+bool is_runtime_symbol(std::string_view symbol) {
+  constexpr auto prefixes = std::to_array<std::string_view>(
+      {"GOMP_", "gomp_", "omp_get_", "omp_set_", "omp_unset_", "omp_test_", "omp_init_",
+       "omp_destroy_", "omp_in_", "omp_fulfill_", "priority_queue_", "priority_tree_", "kmp_"});
+  return contains(symbol, "__kmp") || contains(symbol, "kmp_flag") ||
+         std::ranges::any_of(
+             prefixes, [symbol](std::string_view prefix) { return symbol.starts_with(prefix); });
+}
+
 }  // namespace
 
 CodeMap::CodeMap(const Target &target, Address anchor) : target_(target) {
-  if (const auto function = target.function_at(anchor)) runtime_module_ = function->module;
+  if (const auto function = target.function_at(anchor)) {
+    runtime_module_ = function->module;
+    is_linked_statically_ = function->is_executable != 0;
+  }
   std::size_t count = 0;
   x86::for_each_tail_call(target, target.symbol(parallel_end).value_or(0),
                           [&](Address, Address callee) {
@@ -21,12 +38,14 @@ Code CodeMap::describe(Address address) const {
   const auto function = target_.function_at(address);
   if (!function) return {};
   Code code{.function = function->start};
-  if (function->module != runtime_module_) {
+  std::string_view symbol = function->symbol != nullptr ? function->symbol : "";
+  if (function->module != runtime_module_ ||
+      (is_linked_statically_ && !is_runtime_symbol(symbol))) {
+    code.is_combiner = contains(symbol, ".omp_combiner.") || contains(symbol, ".reduction_func");
     code.owner = function->is_system != 0 ? Code::Owner::system : Code::Owner::program;
     return code;
   }
   code.owner = Code::Owner::runtime;
-  std::string_view symbol = function->symbol != nullptr ? function->symbol : "";
   if (code.function != 0 && std::ranges::count(closing_functions_, code.function) != 0)
     symbol = parallel_end;
   code.entry = find_entry_point(symbol);
@@ -49,11 +68,49 @@ Address CodeMap::callee_of(ompd_thread_context_t *thread, const Stack &stack, st
   return read_register(thread, frame, call.through).value_or(0);
 }
 
-Address CodeMap::argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call) {
-  const x86::Operand argument =
-      arguments_.get({call}, [&] { return x86::first_argument(target_, call); });
-  if (argument.kind != x86::Operand::Kind::reg) return argument.value;
-  return read_register(thread, frame, argument.base).value_or(0);
+Address CodeMap::read(ompd_thread_context_t *thread, std::size_t frame,
+                      const x86::Operand &place) const {
+  if (place.base == x86::no_register) return place.value;
+  const auto base = read_register(thread, frame, place.base);
+  if (!base || place.kind == x86::Operand::Kind::reg) return base.value_or(0);
+  return target_.pointer(*base + place.value).value_or(0);
+}
+
+Address CodeMap::argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call,
+                             x86::Register which) {
+  return read(thread, frame, arguments_.get({call, which}, [&] {
+    return x86::argument_at(target_, call, which);
+  }));
+}
+
+Address CodeMap::entry_argument(ompd_thread_context_t *thread, std::size_t frame,
+                                EntryPoint::Role role) {
+  const Stack stack = stack_of(thread);
+  if (frame == no_frame || frame + 1 >= stack.frames.size()) return 0;
+  const Address callee = callee_of(thread, stack, frame + 1);
+  if (at(callee).has_role(role))
+    return argument_of(thread, frame + 1, call_in(stack.frames[frame + 1]).address);
+
+  return tail_arguments_.get({callee, static_cast<std::uint64_t>(role)}, [&] {
+    x86::Operand argument;
+    unsigned tail_calls = 0;
+    x86::for_each_tail_call(target_, callee, [&](Address jump, Address next) {
+      if (at(next).owner == Code::Owner::system) return;
+      ++tail_calls;
+      if (at(next).has_role(role)) argument = x86::argument_at(target_, jump, x86::rdi);
+    });
+    return tail_calls == 1 && argument.kind == x86::Operand::Kind::constant ? argument.value : 0;
+  });
+}
+
+Address CodeMap::value_in(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame,
+                          x86::Question question) {
+  const ompdx_frame_t &place = stack.frames[frame];
+  const std::uint64_t asked = static_cast<std::uint64_t>(question.about) << 8U |
+                              question.argument << 1U | (place.is_interrupted != 0 ? 1U : 0U);
+  return read(thread, frame, values_.get({place.pc, asked}, [&] {
+    return x86::find_value(target_, place, question);
+  }));
 }
 
 x86::Call CodeMap::previous_call(const ompdx_frame_t &frame) {

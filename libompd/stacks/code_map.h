@@ -4,13 +4,17 @@
 #include "stacks/entry_points.h"
 #include "support/cache.h"
 #include "x86/calls.h"
+#include "x86/dataflow.h"
 
 namespace ompd {
+
+constexpr std::size_t no_frame = SIZE_MAX;
 
 struct Code {
   enum class Owner : std::uint8_t { program, runtime, system };
   Owner owner = Owner::program;
   bool is_library_routine = false;  // One of the omp_* functions.
+  bool is_combiner = false;         // A function that Clang made for a reduction.
   Address function = 0;
   const EntryPoint *entry = nullptr;
 
@@ -30,22 +34,31 @@ class CodeMap {
   x86::Call call_in(const ompdx_frame_t &frame);
   // What that call entered, if the instruction or a surviving register says.
   Address callee_of(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame);
-  // The first argument of the call at `call`, made by a frame of the thread; 0 if not known.
-  Address argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call);
+  // These give 0 for what is not known. An argument of the call at `call`, made by a frame:
+  Address argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call,
+                      x86::Register which = x86::rdi);
+  // The first argument with which the program entered the function that `frame` is, or replaced.
+  Address entry_argument(ompd_thread_context_t *thread, std::size_t frame, EntryPoint::Role role);
+  Address value_in(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame,
+                   x86::Question question);
   // The call shortly before the one that a frame is in.
   x86::Call previous_call(const ompdx_frame_t &frame);
 
  private:
   Code describe(Address address) const;
+  Address read(ompd_thread_context_t *thread, std::size_t frame, const x86::Operand &place) const;
 
   Target target_;
   Address runtime_module_ = 0;
+  bool is_linked_statically_ = false;
   // GOMP_parallel_end leaves by tail calls to these, and GOMP_parallel does too.
   std::array<Address, 4> closing_functions_{};
   Cache<Code, 8> code_;
   Cache<x86::Call, 7> calls_;
   Cache<x86::Call, 7> previous_calls_;
-  Cache<x86::Operand, 4> arguments_;
+  Cache<x86::Operand, 5> arguments_;
+  Cache<x86::Operand, 6> values_;
+  Cache<Address, 4> tail_arguments_;
 };
 
 }  // namespace ompd

@@ -32,14 +32,22 @@ constexpr auto table = std::to_array<EntryPoint>({
     {"GOMP_taskgroup_end", waits_with_tasks, ompt_state_wait_taskgroup},
     {"GOMP_critical_start", waits, ompt_state_wait_critical},
     {"GOMP_critical_name_start", waits, ompt_state_wait_critical},
-    {"GOMP_atomic_start", waits, ompt_state_wait_atomic},
+    {"GOMP_atomic_start", takes_atomic_lock, ompt_state_wait_atomic},
     {"GOMP_ordered_start", waits, ompt_state_wait_ordered},
     {"GOMP_doacross_wait", waits, ompt_state_wait_ordered},
     {"GOMP_doacross_ull_wait", waits, ompt_state_wait_ordered},
     {"GOMP_loop_ordered_*", waits, ompt_state_wait_ordered},
     {"GOMP_loop_ull_ordered_*", waits, ompt_state_wait_ordered},
     {"GOMP_parallel_end", closes_region, join_barrier},
+    {"GOMP_parallel_start", opens_for_program, ompt_state_overhead},
+    {"GOMP_parallel_sections_start", opens_for_program, ompt_state_overhead},
+    {"GOMP_parallel_loop_static_start", opens_for_program, ompt_state_overhead},
+    {"GOMP_parallel_loop_dynamic_start", opens_for_program, ompt_state_overhead},
+    {"GOMP_parallel_loop_guided_start", opens_for_program, ompt_state_overhead},
+    {"GOMP_parallel_loop_runtime_start", opens_for_program, ompt_state_overhead},
     {"GOMP_parallel*", opens_region, ompt_state_overhead},
+    {"GOMP_task", creates_tasks, ompt_state_overhead},
+    {"GOMP_taskloop*", creates_tasks, ompt_state_overhead},
     {"GOMP_target", starts_initial_task, ompt_state_overhead},
     {"GOMP_target_ext", starts_initial_task, ompt_state_overhead},
 
@@ -47,9 +55,9 @@ constexpr auto table = std::to_array<EntryPoint>({
     {"__kmpc_barrier_master*", waits_with_tasks, ompt_state_wait_barrier},
     {"__kmpc_cancel_barrier", waits_with_tasks, ompt_state_wait_barrier},
     {"__kmpc_copyprivate*", waits_with_tasks, workshare_barrier},
-    {"__kmpc_reduce", waits_with_tasks, workshare_barrier},
+    {"__kmpc_reduce", reduces, workshare_barrier},
     {"__kmpc_end_reduce", waits_with_tasks, workshare_barrier},
-    {"__kmpc_reduce_nowait", waits_with_tasks, ompt_state_wait_barrier_implicit},
+    {"__kmpc_reduce_nowait", reduces, ompt_state_wait_barrier_implicit},
     {"__kmpc_omp_taskwait*", waits_with_tasks, ompt_state_wait_taskwait},
     {"__kmpc_omp_wait_deps", waits_with_tasks, ompt_state_wait_taskwait},
     {"__kmpc_end_taskgroup", waits_with_tasks, ompt_state_wait_taskgroup},
@@ -65,8 +73,10 @@ constexpr auto table = std::to_array<EntryPoint>({
     {"__kmpc_fork_call", opens_region, join_barrier},
     {"__kmp_fork_call", other, ompt_state_overhead},
     {"__kmp_invoke_microtask", invokes_body, ompt_state_overhead},
-    {"__kmpc_serialized_parallel", opens_serialized_region, ompt_state_overhead},
+    {"__kmpc_serialized_parallel", opens_for_program, ompt_state_overhead},
 });
+
+}  // namespace
 
 bool is_barrier(ompt_state_t state) {
   return state >= ompt_state_wait_barrier && state <= ompt_state_wait_barrier_explicit;
@@ -75,8 +85,6 @@ bool is_barrier(ompt_state_t state) {
 bool is_mutex(ompt_state_t state) {
   return state >= ompt_state_wait_mutex && state <= ompt_state_wait_ordered;
 }
-
-}  // namespace
 
 std::span<const EntryPoint> entry_points() { return table; }
 

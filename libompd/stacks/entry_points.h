@@ -12,21 +12,31 @@ struct EntryPoint {
   enum class Role {
     waits,             // Never runs the program's code.
     waits_with_tasks,  // May run tasks while it waits.
-    gcc_barrier,       // GCC calls it for explicit and for worksharing barriers alike.
-    opens_region,      // On the stack from before a region starts until its body returns.
+    takes_atomic_lock,
+    reduces,
+    creates_tasks,
+    gcc_barrier,   // GCC calls it for explicit and for worksharing barriers alike.
+    opens_region,  // On the stack from before a region starts until its body returns.
     invokes_body,
     closes_region,
-    opens_serialized_region,  // Returns before the program calls the body.
+    opens_for_program,  // Returns before the program calls the body.
     starts_initial_task,
     other,
   };
   const char *name;  // A final '*' matches any ending.
   Role role;
   ompt_state_t state;
+
+  bool never_calls_program() const {
+    return role == Role::waits || role == Role::takes_atomic_lock;
+  }
 };
 
 std::span<const EntryPoint> entry_points();
 const EntryPoint *find_entry_point(std::string_view symbol);
+
+bool is_barrier(ompt_state_t state);
+bool is_mutex(ompt_state_t state);
 
 // The most exact state that is true of a thread in either of two; undefined if there is none.
 ompt_state_t common_state(ompt_state_t one, ompt_state_t other);

@@ -6,13 +6,8 @@ namespace ompd {
 
 using Role = EntryPoint::Role;
 
-OpeningReader::Fingerprint OpeningReader::fingerprint(const Stack &stack) {
-  if (stack.frames.empty()) return {};
-  return {stack.frames.size(), stack.frames.front().pc, stack.frames.front().stack_pointer};
-}
-
 bool OpeningReader::has_scanned(ompd_thread_context_t *thread) const {
-  return thread != nullptr && thread == thread_ && fingerprint(stack_of(thread)) == fingerprint_;
+  return StackFingerprint::of(thread).matches(scanned_);
 }
 
 std::optional<OpeningReader::Site::Kind> OpeningReader::opening_at(const Stack &stack,
@@ -26,17 +21,19 @@ std::optional<OpeningReader::Site::Kind> OpeningReader::opening_at(const Stack &
     const bool counted = code_.at(caller).in_runtime() && code_.call_in(caller).callee != 0;
     if (!counted) return Site::Kind::closer;
   }
-  // Clang calls the body of a region whose "if" clause is false itself.
-  if (has_serialized_entry_ && code.owner == Code::Owner::program &&
-      code_.at(code_.previous_call(place).callee).has_role(Role::opens_serialized_region)) {
-    return Site::Kind::serialized;
+  // The program calls the body itself after GOMP_parallel_start, and Clang does if "if" is false.
+  if (code.owner == Code::Owner::program) {
+    const bool is_opening =
+        frame > 0 && code_.at(stack.frames[frame - 1]).has_role(Role::opens_for_program);
+    if (is_opening || code_.at(code_.previous_call(place).callee).has_role(Role::opens_for_program))
+      return Site::Kind::by_program;
   }
   return std::nullopt;
 }
 
 void OpeningReader::mark_unmatched(ompd_thread_context_t *thread) {
-  thread_ = thread;
-  fingerprint_ = fingerprint(stack_of(thread));
+  scanned_ = StackFingerprint::of(thread);
+  has_no_opener_ = false;
   sites_.clear();
 }
 
@@ -44,7 +41,7 @@ ompd_rc_t OpeningReader::scan(ompd_thread_context_t *thread, bool is_worker, int
                               int last_level) {
   const Stack stack = stack_of(thread);
   const auto start = is_worker ? worker_start_frame(code_, stack) : no_frame;
-  thread_ = nullptr;
+  scanned_ = {};
   sites_.clear();
   for (std::size_t frame = stack.frames.size(); frame-- > 0;) {
     const Code code = code_.at(stack.frames[frame]);
@@ -59,33 +56,13 @@ ompd_rc_t OpeningReader::scan(ompd_thread_context_t *thread, bool is_worker, int
       sites_.items().back().invoker = frame;
     }
   }
+  has_no_opener_ = stack.complete && sites_.items().empty();
   // One more is a region that is just starting or ending. Any other count cannot be matched up.
   const auto spare = std::ssize(sites_.items()) - (last_level - first_level + 1);
   if (spare != 0 && (spare != 1 || !stack.complete)) sites_.clear();
-  thread_ = thread;
-  fingerprint_ = fingerprint(stack);
+  scanned_ = StackFingerprint::of(thread);
   first_level_ = first_level;
   return ompd_rc_ok;
-}
-
-// The first argument with which the program called the opener that `frame` is, or replaced.
-Address OpeningReader::opener_argument(const Stack &stack, std::size_t frame) {
-  if (frame + 1 == stack.frames.size()) return 0;
-  const auto opens = [this](Address callee) {
-    return code_.at(callee).has_role(Role::opens_region);
-  };
-  const Address callee = code_.callee_of(thread_, stack, frame + 1);
-  if (opens(callee))
-    return code_.argument_of(thread_, frame + 1, code_.call_in(stack.frames[frame + 1]).address);
-
-  x86::Operand argument;
-  unsigned tail_calls = 0;
-  x86::for_each_tail_call(code_.target(), callee, [&](Address jump, Address next) {
-    if (code_.at(next).owner == Code::Owner::system) return;
-    ++tail_calls;
-    if (opens(next)) argument = x86::first_argument(code_.target(), jump);
-  });
-  return tail_calls == 1 && argument.kind == x86::Operand::Kind::constant ? argument.value : 0;
 }
 
 const OpeningReader::Site *OpeningReader::site_at(int level) const {
@@ -99,32 +76,42 @@ Result<std::size_t> OpeningReader::frames_inside(int level) const {
   return site->invoker.value_or(site->frame);
 }
 
+Result<bool> OpeningReader::is_invoked_by_program(int level) const {
+  // A runtime that invokes a body always leaves a frame; an inlined body leaves no call to find.
+  const Site *site = site_at(level);
+  if (site == nullptr) return has_no_opener_ ? Result(true) : ompd_rc_unavailable;
+  if (site->kind != Site::Kind::closer) return site->kind == Site::Kind::by_program;
+  const Stack stack = stack_of(scanned_.thread);
+  return code_.at(code_.callee_of(scanned_.thread, stack, site->frame + 1))
+      .has_role(Role::closes_region);
+}
+
 Result<Opening> OpeningReader::at_level(int level) {
   if (site_at(level) == nullptr) return ompd_rc_unavailable;
   const Site &site = *site_at(level);
-  const Stack stack = stack_of(thread_);
+  const Stack stack = stack_of(scanned_.thread);
   const ompdx_frame_t &place = stack.frames[site.frame];
 
   Opening opening;
-  if (site.invoker) opening.body = code_.callee_of(thread_, stack, *site.invoker);
+  if (site.invoker) opening.body = code_.callee_of(scanned_.thread, stack, *site.invoker);
   switch (site.kind) {
-  case Site::Kind::serialized:
+  case Site::Kind::by_program:
     opening = {code_.call_in(place).callee,
-               code_.argument_of(thread_, site.frame, code_.previous_call(place).address)};
+               code_.argument_of(scanned_.thread, site.frame, code_.previous_call(place).address)};
     break;
   case Site::Kind::worker_start:
     // At the barrier that follows the body, the register that called the body is still intact.
     if (const auto reg = code_.previous_call(place).through;
         !site.invoker && reg != x86::no_register) {
-      opening.body = read_register(thread_, site.frame, reg).value_or(0);
+      opening.body = read_register(scanned_.thread, site.frame, reg).value_or(0);
     }
     break;
   case Site::Kind::opener:
   case Site::Kind::closer:
     if (std::string_view(code_.at(place).entry->name).starts_with("__kmpc_")) {
-      opening.source = opener_argument(stack, site.frame);
+      opening.source = code_.entry_argument(scanned_.thread, site.frame, Role::opens_region);
     } else if (opening.body == 0) {
-      opening.body = opener_argument(stack, site.frame);
+      opening.body = code_.entry_argument(scanned_.thread, site.frame, Role::opens_region);
     }
     break;
   }

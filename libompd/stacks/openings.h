@@ -14,8 +14,7 @@ struct Opening {
 
 class OpeningReader {
  public:
-  explicit OpeningReader(CodeMap &code)
-      : code_(code), has_serialized_entry_(code.target().symbol("__kmpc_serialized_parallel")) {}
+  explicit OpeningReader(CodeMap &code) : code_(code) {}
 
   // Whether scan() was last given this stack as it is now.
   bool has_scanned(ompd_thread_context_t *thread) const;
@@ -25,27 +24,24 @@ class OpeningReader {
   // Counts as a scan that found nothing, so that a failure is not met again for each level.
   void mark_unmatched(ompd_thread_context_t *thread);
   Result<Opening> at_level(int level);
+  Result<bool> is_invoked_by_program(int level) const;
   // How many frames, from the innermost, are within the body of the region at `level`.
   Result<std::size_t> frames_inside(int level) const;
 
  private:
   struct Site {
-    enum class Kind { worker_start, opener, closer, serialized };
+    enum class Kind { worker_start, opener, closer, by_program };
     Kind kind;
     std::size_t frame;
     std::optional<std::size_t> invoker;  // The frame that calls the body.
   };
-  using Fingerprint = std::array<Address, 3>;
 
   const Site *site_at(int level) const;
-  static Fingerprint fingerprint(const Stack &stack);
   std::optional<Site::Kind> opening_at(const Stack &stack, std::size_t frame);
-  Address opener_argument(const Stack &stack, std::size_t frame);
 
   CodeMap &code_;
-  bool has_serialized_entry_;
-  ompd_thread_context_t *thread_ = nullptr;
-  Fingerprint fingerprint_{};
+  StackFingerprint scanned_;
+  bool has_no_opener_ = false;
   int first_level_ = 0;
   List<Site> sites_;  // Outermost first; empty unless there is one for each level.
 };

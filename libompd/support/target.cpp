@@ -21,9 +21,9 @@ bool Target::read_bytes(Address address, std::span<std::byte> out) const {
   return succeeds(tool().standard.read_memory, context_, nullptr, &place, out.size(), out.data());
 }
 
-std::optional<Address> Target::symbol(const char *name) const {
+std::optional<Address> Target::symbol(const char *name, const char *file) const {
   ompd_address_t place{};
-  if (!succeeds(tool().standard.symbol_addr_lookup, context_, nullptr, name, &place, nullptr))
+  if (!succeeds(tool().standard.symbol_addr_lookup, context_, nullptr, name, &place, file))
     return std::nullopt;
   return place.address;
 }
@@ -78,6 +78,12 @@ Stack stack_of(ompd_thread_context_t *thread) {
   ompdx_stack_t stack{};
   if (thread == nullptr || !succeeds(tool().extension.get_stack, thread, &stack)) return {};
   return {{stack.frames, stack.count}, stack.is_complete != 0};
+}
+
+StackFingerprint StackFingerprint::of(ompd_thread_context_t *thread) {
+  const auto frames = stack_of(thread).frames;
+  if (frames.empty()) return {};
+  return {thread, frames.size(), frames.front().pc, frames.front().stack_pointer};
 }
 
 std::optional<Address> read_register(ompd_thread_context_t *thread, std::size_t frame,

@@ -24,7 +24,7 @@ class Target {
 
   bool has_64_bit_pointers() const;
   bool read_bytes(Address address, std::span<std::byte> out) const;
-  std::optional<Address> symbol(const char *name) const;
+  std::optional<Address> symbol(const char *name, const char *file = nullptr) const;
   // A string that fits in `buffer`.
   std::optional<std::string_view> string(Address address, std::span<char> buffer) const;
 
@@ -59,6 +59,18 @@ std::optional<ompdx_thread_info_t> thread_info(ompd_thread_context_t *thread);
 Stack stack_of(ompd_thread_context_t *thread);
 std::optional<Address> read_register(ompd_thread_context_t *thread, std::size_t frame,
                                      unsigned number);
+
+// Tells whether a thread's stack is still as it was, so that what was read from it still holds.
+struct StackFingerprint {
+  ompd_thread_context_t *thread = nullptr;
+  std::size_t depth = 0;
+  Address pc = 0;
+  Address stack_pointer = 0;
+
+  static StackFingerprint of(ompd_thread_context_t *thread);
+  bool operator==(const StackFingerprint &) const = default;
+  bool matches(const StackFingerprint &other) const { return depth != 0 && *this == other; }
+};
 
 // Reads the fields of one structure. Use the values only if complete() holds afterwards.
 class Record {

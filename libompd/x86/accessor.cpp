@@ -1,6 +1,6 @@
 #include "x86/accessor.h"
 
-#include "x86/instruction.h"
+#include "x86/calls.h"
 
 namespace ompd::x86 {
 namespace {
@@ -23,35 +23,50 @@ using Registers = std::array<Value, register_count + 1>;
 
 class Tracer {
  public:
-  explicit Tracer(const Target &target) : target_(target) {}
+  Tracer(const Target &target, bool enter_calls) : target_(target), enter_calls_(enter_calls) {}
 
-  std::optional<Accessor> trace(Address function) {
-    follow(function, {}, 0);
-    return longest_.length > 0 ? std::optional(longest_) : std::nullopt;
+  Trace trace(Address function) {
+    follow(function, {}, 0, 0);
+    if (several_globals_) trace_.returned_global = 0;
+    return trace_;
   }
 
  private:
-  void follow(Address address, Registers registers, unsigned branches) {
+  void follow(Address address, Registers registers, unsigned branches, Address return_address) {
     using Kind = Instruction::Kind;
     while (steps_++ < step_limit) {
       const auto instruction = decode(target_, address);
       if (!instruction || instruction->kind == Kind::trap) return;
       address = instruction->next;
-      if (instruction->kind == Kind::ret) {
-        const Value &result = registers[rax];
-        if (result.kind == Value::Kind::loaded && result.chain.length > longest_.length)
-          longest_ = result.chain;
-        return;
+      const bool forks = instruction->kind == Kind::branch || instruction->kind == Kind::select;
+      if (forks && branches++ < branch_limit) {
+        follow(instruction->kind == Kind::branch ? instruction->first.value : address, registers,
+               branches, return_address);
       }
-      if (instruction->kind == Kind::jump) {
-        if (instruction->first.kind != Operand::Kind::constant) return;
-        address = instruction->first.value;
-      } else if (instruction->kind == Kind::branch) {
-        if (branches++ < branch_limit) follow(instruction->first.value, registers, branches);
+      if (instruction->kind == Kind::ret) {
+        if (return_address == 0) return note_result(registers[rax]);
+        address = std::exchange(return_address, 0);
+      } else if (instruction->kind == Kind::jump) {
+        address = instruction->first.kind == Operand::Kind::constant
+                      ? instruction->first.value
+                      : destination(target_, *instruction);
+      } else if (instruction->kind == Kind::call && enter_calls_ && return_address == 0) {
+        return_address = std::exchange(address, destination(target_, *instruction));
       } else {
+        if (instruction->kind == Kind::call && trace_.passed_global == 0)
+          trace_.passed_global = registers[rdi].global;
         execute(*instruction, registers);
       }
     }
+  }
+
+  void note_result(const Value &result) {
+    if (result.kind == Value::Kind::loaded && result.chain.length > trace_.chain.length)
+      trace_.chain = result.chain;
+    if (result.global == 0) return;
+    several_globals_ = several_globals_ ||
+                       (trace_.returned_global != 0 && trace_.returned_global != result.global);
+    trace_.returned_global = result.global;
   }
 
   void execute(const Instruction &instruction, Registers &registers) const {
@@ -66,12 +81,11 @@ class Tracer {
     if (instruction.first.kind != Operand::Kind::reg) return {};
     const Value &old = registers[instruction.first.base];
     switch (instruction.kind) {
+    case Instruction::Kind::select:
     case Instruction::Kind::move: return value_of(instruction.second, registers);
     case Instruction::Kind::load_address: return address_of(instruction.second, registers);
     case Instruction::Kind::add: return sum(old, value_of(instruction.second, registers));
     case Instruction::Kind::extract_bits: return old.kind == Value::Kind::loaded ? old : Value{};
-    case Instruction::Kind::select:
-      return old.kind == Value::Kind::loaded ? old : value_of(instruction.second, registers);
     default: return {};
     }
   }
@@ -96,6 +110,7 @@ class Tracer {
     Value base = operand.base == no_register ? constant(0) : registers[operand.base];
     if (operand.thread_relative) base = sum({Value::Kind::thread_pointer, 0, 0, {}}, base);
     base.number += operand.value;
+    base.global = 0;
     return base;
   }
 
@@ -125,26 +140,28 @@ class Tracer {
   }
 
   const Target &target_;
-  Accessor longest_;
+  bool enter_calls_;
+  Trace trace_;
+  bool several_globals_ = false;
   unsigned steps_ = 0;
 };
 
 }  // namespace
 
-std::optional<Accessor> trace_accessor(const Target &target, const char *function) {
+Trace trace_accessor(const Target &target, const char *function, bool enter_calls) {
   const auto address = target.symbol(function);
-  return address ? Tracer(target).trace(*address) : std::nullopt;
+  return address ? Tracer(target, enter_calls).trace(*address) : Trace{};
 }
 
 void AccessorSet::learn(const char *function, std::initializer_list<Offset *> fields) {
-  const auto accessor = trace_accessor(target_, function);
-  if (!accessor || accessor->root != root_ || accessor->length != fields.size() ||
-      anchor_.value_or(accessor->anchor) != accessor->anchor) {
+  const Accessor accessor = trace_accessor(target_, function).chain;
+  if (accessor.root != root_ || accessor.length != fields.size() ||
+      anchor_.value_or(accessor.anchor) != accessor.anchor) {
     consistent_ = false;
     return;
   }
-  anchor_ = accessor->anchor;
-  const Offset *found = accessor->fields.data();
+  anchor_ = accessor.anchor;
+  const Offset *found = accessor.fields.data();
   for (Offset *field : fields) {
     const Offset offset = *found++;
     if (field == nullptr) continue;

@@ -18,8 +18,14 @@ struct Accessor {
   std::size_t length = 0;
 };
 
-// Follows every path through the function and takes the longest chain that one of them returns.
-std::optional<Accessor> trace_accessor(const Target &target, const char *function);
+struct Trace {
+  Accessor chain;               // The longest that any path returns; of length 0 if there is none.
+  Address returned_global = 0;  // The one variable that some path returns, if there is just one.
+  Address passed_global = 0;    // The first variable that is passed on as a first argument.
+};
+
+// Follows every path through the function, and with `enter_calls` through those that it calls.
+Trace trace_accessor(const Target &target, const char *function, bool enter_calls = false);
 
 // Collects fields from several accessors, and notes whether they all tell one story.
 class AccessorSet {

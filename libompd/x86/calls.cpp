@@ -67,7 +67,7 @@ Call previous_call(const Target &target, Address address) {
   return {};
 }
 
-Operand first_argument(const Target &target, Address address) {
+Operand argument_at(const Target &target, Address address, Register which) {
   const auto function = target.function_at(address);
   if (!function) return {};
   Operand argument;
@@ -75,7 +75,7 @@ Operand first_argument(const Target &target, Address address) {
   for_each_instruction(target, *function, [&](const Instruction &instruction) {
     if (instruction.address >= address) return;
     if (instruction.leaves_block() || includes(instruction.written, argument.base)) argument = {};
-    if (!includes(instruction.written, rdi)) return;
+    if (!includes(instruction.written, which)) return;
     const Operand &source = instruction.second;
     argument = {};
     set_at = instruction.address;

@@ -23,8 +23,8 @@ Address destination(const Target &target, const Instruction &instruction);
 // only if nothing has changed it since.
 Call previous_call(const Target &target, Address address);
 
-// The first argument of the call or jump at `address`: a constant, or a callee-saved register.
-Operand first_argument(const Target &target, Address address);
+// An argument of the call or jump at `address`: a constant, or a callee-saved register.
+Operand argument_at(const Target &target, Address address, Register which);
 
 // Visits each jump out of a function, with its destination.
 template <class Visitor>

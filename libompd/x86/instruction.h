@@ -8,8 +8,11 @@ namespace ompd::x86 {
 // General registers go by their DWARF numbers.
 using Register = unsigned;
 constexpr Register rax = 0;
+constexpr Register rdx = 1;
 constexpr Register rsi = 4;
 constexpr Register rdi = 5;
+constexpr Register rbp = 6;
+constexpr Register rsp = 7;
 constexpr Register register_count = 16;
 constexpr Register no_register = register_count;
 constexpr std::uint32_t callee_saved = 0xf048;  // rbx, rbp and r12 to r15.

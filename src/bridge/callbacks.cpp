@@ -29,14 +29,17 @@ ompd_rc_t sizeof_type(Space * /*space*/, ompd_device_type_sizes_t *sizes) {
 }
 
 ompd_rc_t symbol_addr_lookup(Space *space, ThreadContext *thread, const char *name,
-                             ompd_address_t *place, const char * /*file*/) {
-  const corefile::Module &module = *space->module;
+                             ompd_address_t *place, const char *file) {
+  const corefile::Process &process = space->debuggee->process();
+  // A name that is said to be another file's is looked up as the loader would.
+  const corefile::Module *module = file != nullptr ? process.defining_module(name) : space->module;
+  if (module == nullptr) return ompd_rc_error;
   // Only a runtime that is linked into the program can lack exports.
   const auto symbol =
-      module.is_executable ? module.symbol_named(name) : module.exported_symbol(name);
+      module->is_executable ? module->symbol_named(name) : module->exported_symbol(name);
   if (!symbol) return ompd_rc_error;
-  const auto address = space->debuggee->process().address_of(
-      module, *symbol, thread != nullptr ? thread->thread : nullptr);
+  const auto address =
+      process.address_of(*module, *symbol, thread != nullptr ? thread->thread : nullptr);
   if (address) *place = {ompd_segment_none, address->value};
   return status(address.has_value());
 }
@@ -109,8 +112,11 @@ ompd_rc_t get_function(Space *space, ompd_addr_t address, ompdx_function_t *func
   const corefile::Module *module = space->debuggee->process().module_at({address});
   if (module == nullptr) return ompd_rc_unavailable;
   const corefile::Function found = module->function_at({address});
-  *function = {found.range.start.value, found.range.size,
-               found.symbol.empty() ? nullptr : found.symbol.data(), module->range.start.value,
+  *function = {found.range.start.value,
+               found.range.size,
+               found.symbol.empty() ? nullptr : found.symbol.data(),
+               module->range.start.value,
+               module->is_executable ? 1 : 0,
                is_system_library(*module) ? 1 : 0};
   return ompd_rc_ok;
 }

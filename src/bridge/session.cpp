@@ -52,11 +52,58 @@ ThreadHandle Session::thread(corefile::ThreadId id) const {
                                        sizeof id, &id);
 }
 
-std::string Session::state(const ThreadHandle &thread) const {
+std::pair<std::string, std::optional<Address>> Session::state(const ThreadHandle &thread) const {
   ompd_word_t state = ompt_state_undefined;
-  ompd_get_state(thread.get(), &state, nullptr);
+  ompd_wait_id_t wait_id = 0;
+  ompd_get_state(thread.get(), &state, &wait_id);
   const auto name = state_names_.find(state);
-  return name == state_names_.end() ? "undefined" : name->second;
+  return {name == state_names_.end() ? "undefined" : name->second,
+          wait_id != 0 ? std::optional(Address{wait_id}) : std::nullopt};
+}
+
+Icvs Session::icvs(void *handle, ompd_scope_t scope) const {
+  Icvs values;
+  for (const auto &[name, icv] : icvs_) {
+    if (icv.scope != scope || name.starts_with("ompd-") || name.ends_with("task-var") ||
+        name == "thread-num-var")
+      continue;
+    ompd_word_t number = 0;
+    const char *text = nullptr;
+    const ompd_rc_t code = ompd_get_icv_from_scope(handle, scope, icv.id, &number);
+    if (code == ompd_rc_ok) values.emplace_back(name, number);
+    if (code == ompd_rc_incompatible &&
+        ompd_get_icv_string_from_scope(handle, scope, icv.id, &text) == ompd_rc_ok) {
+      values.emplace_back(name, take_string(text));
+    }
+  }
+  return values;
+}
+
+std::vector<ControlVar> Session::control_vars() const {
+  std::vector<ControlVar> variables;
+  const char *const *entries = nullptr;
+  if (ompd_get_display_control_vars(space_.get(), &entries) != ompd_rc_ok) return variables;
+  for (const char *const *entry = entries; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::string name(text.substr(0, text.find('=')));
+    int is_set = 0;
+    ompdx_is_control_var_set(space_.get(), name.c_str(), &is_set);
+    variables.push_back({name, std::string(text.substr(name.size() + 1)), is_set != 0});
+  }
+  ompd_rel_display_control_vars(&entries);
+  return variables;
+}
+
+std::string Session::version() const {
+  const char *text = nullptr;
+  return ompd_get_omp_version_string(space_.get(), &text) == ompd_rc_ok ? take_string(text) : "";
+}
+
+bool Session::is_runtime_code(Address address) const {
+  if (!module().is_executable) return module().range.contains(address);
+  int in_runtime = 0;
+  ompdx_is_runtime_code(space_.get(), address.value, &in_runtime);
+  return in_runtime != 0;
 }
 
 std::optional<int> Session::icv(void *handle, std::string_view name) const {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "bridge/debuggee.h"
+#include "snapshot/snapshot.h"
 
 namespace inspector {
 
@@ -43,6 +44,14 @@ using ThreadHandle = Owned<ompd_thread_handle_t>;
 using ParallelHandle = Owned<ompd_parallel_handle_t>;
 using TaskHandle = Owned<ompd_task_handle_t>;
 
+// The place of a directive, if the compiler passed it to the runtime.
+template <class Call, class Handle>
+Location stated_location(Call call, Handle *handle) {
+  const auto stated = acquire<ompdx_location_t>(call, handle);
+  if (!stated) return {};
+  return {stated.get()->function, stated.get()->file, static_cast<unsigned>(stated.get()->line)};
+}
+
 // Keeps libompd initialised with the inspector's callbacks.
 class OmpdLibrary {
  public:
@@ -63,8 +72,14 @@ class Session {
   bool layout_known() const { return static_cast<bool>(space_); }
 
   ThreadHandle thread(corefile::ThreadId id) const;
-  // Without the "ompt_state_" prefix.
-  std::string state(const ThreadHandle &thread) const;
+  // The name without its "ompt_state_" prefix, and the wait id.
+  std::pair<std::string, std::optional<Address>> state(const ThreadHandle &thread) const;
+  // All that the runtime holds for one scope, less those that a report has under other keys.
+  Icvs icvs(void *handle, ompd_scope_t scope) const;
+  Icvs global_icvs() const { return icvs(space_.get(), ompd_scope_address_space); }
+  std::vector<ControlVar> control_vars() const;
+  std::string version() const;
+  bool is_runtime_code(Address address) const;
   std::optional<int> icv(void *handle, std::string_view name) const;
 
  private:

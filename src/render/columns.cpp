@@ -34,4 +34,11 @@ std::string Columns::format(const Row &row, const Palette &palette) const {
   return line + '\n';
 }
 
+std::string format_table(std::span<const Row> rows, const Palette &palette) {
+  const Columns columns(rows);
+  std::string text;
+  for (const Row &row : rows) text += "  " + columns.format(row, palette);
+  return text;
+}
+
 }  // namespace inspector

@@ -28,4 +28,7 @@ class Columns {
   std::array<std::size_t, 3> widths_{};
 };
 
+// The rows in columns, indented.
+std::string format_table(std::span<const Row> rows, const Palette &palette);
+
 }  // namespace inspector

@@ -1,7 +1,9 @@
 #include "render/json.h"
 
+#include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "render/words.h"
 
@@ -42,31 +44,85 @@ Json location_json(const Location &location) {
           {"function", or_null(location.function)}};
 }
 
+Json address_json(const std::optional<Address> &address) {
+  return address ? Json(hex(address->value)) : Json();
+}
+
 Json crash_json(const Crash &crash) {
   return {{"signal", crash.signal},
           {"signal_number", crash.signal_number},
           {"tid", crash.tid},
-          {"address", crash.address ? Json(hex(crash.address->value)) : Json()},
+          {"address", address_json(crash.address)},
           {"code", or_null(crash.code)},
           {"sender_pid", or_null(crash.sender_pid)}};
 }
 
+Json icvs_json(const Icvs &icvs) {
+  Json object = Json::object();
+  for (const auto &[name, value] : icvs)
+    object[name] = std::visit([](const auto &held) { return Json(held); }, value);
+  return object;
+}
+
 Json runtime_json(const Runtime &runtime) {
+  Json values = Json::object();
+  Json set = Json::array();
+  for (const ControlVar &variable : runtime.control_vars) {
+    values[variable.name] = variable.value;
+    if (variable.is_set) set.push_back(variable.name);
+  }
   return {{"kind", runtime.kind},
           {"path", runtime.path},
-          {"version", nullptr},
-          {"layout_known", runtime.layout_known}};
+          {"version", or_null(runtime.version)},
+          {"layout_known", runtime.layout_known},
+          {"icvs", icvs_json(runtime.icvs)},
+          {"control_vars", std::move(values)},
+          {"control_vars_set", std::move(set)}};
 }
 
 Json openmp_json(const OpenMpThread &openmp) {
   const bool placed = openmp.region || openmp.idle();
   return {{"thread_num", or_null(openmp.thread_num)},
           {"region", or_null(openmp.region)},
+          {"task", or_null(openmp.task)},
           {"state", openmp.state},
+          {"wait_id", address_json(openmp.wait_id)},
+          {"icvs", icvs_json(openmp.icvs)},
           {"provenance",
            {{"region", name_of(placed ? Provenance::read : Provenance::unknown)},
             {"state",
              name_of(openmp.state == "undefined" ? Provenance::unknown : Provenance::inferred)}}}};
+}
+
+Json thread_json(const Snapshot &snapshot, const Thread &thread) {
+  return {
+      {"tid", thread.tid},
+      {"stack", thread.stack},
+      {"logical_stack", thread.logical_stack},
+      {"location", thread.place ? location_json(snapshot.frames[*thread.place].location) : Json()},
+      {"openmp", thread.openmp ? openmp_json(*thread.openmp) : Json()}};
+}
+
+Json task_json(const Snapshot &snapshot, const Task &task) {
+  const Site site = task.site ? snapshot.sites[*task.site] : Site{};
+  return {{"kind", kind_name(task.kind)},
+          {"status", status_name(task.status)},
+          {"flags", flag_names(task.flags)},
+          {"unknown_flags", flag_names(task.unknown_flags)},
+          {"ompt_flags", task.flags},
+          {"parent", or_null(task.parent)},
+          {"region", task.region},
+          {"location", location_json(site.location)},
+          {"tid", or_null(task.tid)},
+          {"thread_num", or_null(task.thread_num)},
+          {"scheduling_parent", or_null(task.scheduling_parent)},
+          {"taskgroup", or_null(task.taskgroup)},
+          {"priority", task.priority},
+          {"icvs", task.icvs ? icvs_json(snapshot.icv_sets[*task.icvs]) : Json()},
+          {"provenance",
+           {{"status", name_of(task.status == Task::Status::suspended ? Provenance::inferred
+                                                                      : Provenance::read)},
+            {"location", name_of(site.provenance)}}}};
 }
 
 Json construct_json(const Construct &construct) {
@@ -98,50 +154,116 @@ Json stack_json(const Snapshot &snapshot, const Stack &stack) {
   }
   return {{"frames", std::move(frames)},
           {"end", name_of(stack.end, "complete", "no_unwind_info", "missing_memory", "corrupt",
-                          "too_deep")}};
+                          "too_deep", "unknown_parent")}};
 }
 
 Json region_json(const Region &region) {
-  return {
-      {"parent", or_null(region.parent)},
-      {"level", region.level},
-      {"active_level", region.active_level},
-      {"size", region.size},
-      {"location", location_json(region.location)},
-      {"runtime", region.runtime},
-      {"primary_tid", or_null(region.primary)},
-      {"encountering_thread_num", or_null(region.encountering_thread_num)},
-      {"provenance",
-       {{"team", name_of(Provenance::read)}, {"location", name_of(region.location_provenance)}}}};
+  return {{"parent", or_null(region.parent)},
+          {"level", region.level},
+          {"active_level", region.active_level},
+          {"size", region.size},
+          {"location", location_json(region.site.location)},
+          {"invoker", region.invoked_by_program
+                          ? Json(*region.invoked_by_program ? "program" : "runtime")
+                          : Json()},
+          {"encountering_task", or_null(region.encountering_task)},
+          {"runtime", region.runtime},
+          {"primary_tid", or_null(region.primary)},
+          {"encountering_thread_num", or_null(region.encountering_thread_num)},
+          {"provenance",
+           {{"team", name_of(Provenance::read)},
+            {"location", name_of(region.site.provenance)},
+            {"invoker",
+             name_of(region.invoked_by_program ? Provenance::inferred : Provenance::unknown)}}}};
+}
+
+// Escaping all but ASCII keeps a name's control characters harmless when the JSON is printed.
+std::string dump(const Json &value) {
+  return value.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+// Writes the top-level object, with each element of its arrays on a line.
+class Document {
+ public:
+  explicit Document(const Writer &write) : write_(write) {}
+
+  void member(const std::string &key, const std::string &text) {
+    write_(std::exchange(separator_, ",\n") + ("  \"" + key) + "\": " + text);
+  }
+
+  template <class Items, class Serialize>
+  void array(const std::string &key, const Items &items, Serialize serialize) {
+    member(key, "[");
+    const char *separator = "\n    ";
+    for (const auto &item : items) {
+      write_(std::exchange(separator, ",\n    "));
+      write_(serialize(item));
+    }
+    write_(items.empty() ? "]" : "\n  ]");
+  }
+
+  void close() { write_("\n}\n"); }
+
+ private:
+  const Writer &write_;
+  const char *separator_ = "{\n";
+};
+
+// Long runs of tasks differ in nothing but what blocks them, so the rest is serialized once a run.
+void write_tasks(const Snapshot &snapshot, Document &document) {
+  const Task *previous = nullptr;
+  std::string text;
+  std::size_t common_size = 0;
+  document.array("tasks", snapshot.tasks, [&](const Task &task) -> std::string_view {
+    if (previous == nullptr || task != *previous) {
+      text = dump(task_json(snapshot, task));
+      text.replace(text.size() - 1, 1, R"(,"blocked_on":[)");
+      common_size = text.size();
+    }
+    previous = &task;
+    text.resize(common_size);
+    for (const Dependence &dependence :
+         snapshot.blockers_of(static_cast<TaskId>(&task - snapshot.tasks.data()))) {
+      text.append(text.size() > common_size ? "," : "").append(std::to_string(dependence.blocker));
+    }
+    return text += "]}";
+  });
 }
 
 }  // namespace
 
-std::string render_json(const Snapshot &snapshot) {
+void render_json(const Snapshot &snapshot, const View &view, const Writer &write) {
+  // A view keeps each array that its ids point into.
+  const bool threads = view.is_usual() || view.threads || view.icvs || view.thread;
+  const bool tasks = threads || view.tasks || view.regions;
   const ProcessFacts &process = snapshot.process;
-  Json report;
-  report["schema_version"] = schema_version;
-  report["process"] = {{"pid", or_null(process.pid)},
-                       {"executable", or_null(process.executable)},
-                       {"arch", process.arch},
-                       {"rank", or_null(process.rank)}};
-  report["crash"] = snapshot.crash ? crash_json(*snapshot.crash) : Json();
-  report["runtimes"] = array_of(snapshot.runtimes, runtime_json);
-  report["threads"] = array_of(snapshot.threads, [&](const Thread &thread) -> Json {
-    return {{"tid", thread.tid},
-            {"stack", thread.stack},
-            {"location",
-             thread.place ? location_json(snapshot.frames[*thread.place].location) : Json()},
-            {"openmp", thread.openmp ? openmp_json(*thread.openmp) : Json()}};
+  Document document(write);
+  document.member("schema_version", dump(schema_version));
+  document.member("process", dump({{"pid", or_null(process.pid)},
+                                   {"executable", or_null(process.executable)},
+                                   {"arch", process.arch},
+                                   {"rank", or_null(process.rank)}}));
+  document.member("crash", dump(snapshot.crash ? crash_json(*snapshot.crash) : Json()));
+  document.array("runtimes", snapshot.runtimes,
+                 [](const Runtime &runtime) { return dump(runtime_json(runtime)); });
+  if (threads) {
+    std::span<const Thread> shown = snapshot.threads;
+    const auto chosen = std::ranges::find(shown, view.thread, &Thread::tid);
+    if (!view.threads && chosen != shown.end()) shown = {chosen, 1};
+    document.array("threads", shown,
+                   [&](const Thread &thread) { return dump(thread_json(snapshot, thread)); });
+    document.array("stacks", snapshot.stacks,
+                   [&](const Stack &stack) { return dump(stack_json(snapshot, stack)); });
+  }
+  if (tasks) {
+    document.array("regions", snapshot.regions,
+                   [](const Region &region) { return dump(region_json(region)); });
+    write_tasks(snapshot, document);
+  }
+  document.array("warnings", snapshot.warnings, [](const Warning &warning) {
+    return dump({{"kind", warning.kind}, {"message", warning.message}});
   });
-  report["stacks"] =
-      array_of(snapshot.stacks, [&](const Stack &stack) { return stack_json(snapshot, stack); });
-  report["regions"] = array_of(snapshot.regions, region_json);
-  report["warnings"] = array_of(snapshot.warnings, [](const Warning &warning) -> Json {
-    return {{"kind", warning.kind}, {"message", warning.message}};
-  });
-  // Escaping all but ASCII keeps a name's control characters harmless when the JSON is printed.
-  return report.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  document.close();
 }
 
 }  // namespace inspector

@@ -1,12 +1,16 @@
 #pragma once
 
-#include <string>
+#include <functional>
+#include <string_view>
 
-#include "snapshot/snapshot.h"
+#include "render/view.h"
 
 namespace inspector {
 
-// The report as docs/report.schema.json describes it.
-std::string render_json(const Snapshot &snapshot);
+using Writer = std::function<void(std::string_view)>;
+
+// The report as docs/report.schema.json describes it. It is written piece by piece, since a million
+// tasks would not fit in memory as one document.
+void render_json(const Snapshot &snapshot, const View &view, const Writer &write);
 
 }  // namespace inspector

@@ -32,6 +32,7 @@ std::string end_words(StackEnd end) {
   case StackEnd::missing_memory: return "the stack ends early: the core lacks its memory";
   case StackEnd::corrupt: return "the stack ends early: it is overwritten";
   case StackEnd::too_deep: return "the stack ends early: too many frames";
+  case StackEnd::unknown_parent: return "the code that led here is not known";
   case StackEnd::complete: break;
   }
   return "";
@@ -40,7 +41,7 @@ std::string end_words(StackEnd end) {
 class StackRows {
  public:
   StackRows(const Snapshot &snapshot, const TextOptions &options, bool show_libraries)
-      : snapshot_(snapshot), options_(options), show_libraries_(show_libraries || options.full) {}
+      : snapshot_(snapshot), options_(options), show_libraries_(show_libraries) {}
 
   std::vector<Row> of(const Stack &stack) && {
     const std::span<const FrameId> frames = stack.frames;
@@ -51,8 +52,7 @@ class StackRows {
       done = recursion.start + recursion.length;
     }
     add_folding(frames.subspan(done));
-    // What lies below the outermost of the program's frames is how every thread starts.
-    if (rows_.empty() || stack.end != StackEnd::complete) flush_library_call();
+    flush_library_call();
 
     if (!options_.full && rows_.size() > row_limit) {
       const auto first = rows_.begin() + (row_limit - outer_rows_kept - 1);
@@ -94,16 +94,13 @@ class StackRows {
   void add(const Frame &frame) {
     const Frame *callee = std::exchange(previous_, &frame);
     if (!show_libraries_ && frame.owner != Owner::program && !frame.signal_trampoline) {
-      // A thread's state says what it does in the runtime, so none of that is shown.
-      in_runtime_ = in_runtime_ || frame.owner == Owner::runtime;
-      const bool better = library_call_ == nullptr || !frame.symbol.empty();
-      if (frame.owner == Owner::system && !in_runtime_ && better) library_call_ = &frame;
+      if (library_call_ == nullptr || !frame.symbol.empty()) library_call_ = &frame;
       return;
     }
     // Clang's two functions for one construct are one row.
     const bool wraps = callee != nullptr && callee->construct && frame.construct &&
                        callee->construct == frame.construct && callee->symbol != frame.symbol;
-    if (wraps && !options_.full) return;
+    if (wraps && !show_libraries_) return;
     flush_library_call();
     const std::string remark = frame.construct ? construct_words(*frame.construct)
                                : frame.inlined ? "inlined"
@@ -114,12 +111,11 @@ class StackRows {
 
   // Of a run of library frames, only the function that the program called is shown.
   void flush_library_call() {
-    if (library_call_ != nullptr && !in_runtime_) {
+    if (library_call_ != nullptr) {
       rows_.push_back(
           {"", function_column(*library_call_, options_), file_name(library_call_->module), ""});
     }
     library_call_ = nullptr;
-    in_runtime_ = false;
   }
 
   const Snapshot &snapshot_;
@@ -128,20 +124,7 @@ class StackRows {
   std::vector<Row> rows_;
   const Frame *previous_ = nullptr;
   const Frame *library_call_ = nullptr;
-  bool in_runtime_ = false;
 };
-
-std::string format_stack(const Snapshot &snapshot, const Thread &thread, const TextOptions &options,
-                         bool faulted) {
-  // With none of the program's frames, the libraries' are all there is to show.
-  const bool show_libraries = !thread.place && (faulted || !thread.openmp);
-  const std::vector<Row> rows =
-      StackRows(snapshot, options, show_libraries).of(snapshot.stacks[thread.stack]);
-  const Columns columns(rows);
-  std::string text;
-  for (const Row &row : rows) text += "  " + columns.format(row, Palette{options.colour});
-  return text;
-}
 
 struct Group {
   std::vector<int> tids;
@@ -158,7 +141,7 @@ std::string title_of(const Snapshot &snapshot, const Group &group, const std::st
                         : counted(group.tids.size(), "thread");
   // With more than an initial and one parallel region, a number alone does not say which thread.
   if (group.region && snapshot.regions.size() > 2) {
-    const Location &location = snapshot.regions[*group.region].location;
+    const Location &location = snapshot.regions[*group.region].site.location;
     if (location.line != 0) who += " of the region at " + source_line(location.file, location.line);
   }
   return who + " (tid " + number_ranges(group.tids, options) + ')' +
@@ -167,20 +150,29 @@ std::string title_of(const Snapshot &snapshot, const Group &group, const std::st
 
 }  // namespace
 
+std::string render_stack(const Snapshot &snapshot, const Stack &stack, const TextOptions &options,
+                         bool every_frame) {
+  const std::vector<Row> rows = StackRows(snapshot, options, every_frame).of(stack);
+  return format_table(rows, Palette{options.colour});
+}
+
 std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options) {
   const Thread *faulting = faulting_thread(snapshot);
-  std::map<std::tuple<StackId, bool, bool>, std::string> formatted;
+  std::map<std::pair<StackId, bool>, std::string> formatted;
   using Groups = std::map<std::pair<std::string, std::string>, Group>;  // By state and frames.
   Groups groups;
   for (const Thread &thread : snapshot.threads) {
     const bool faulted = &thread == faulting;
-    const OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{{}, {}, ""});
-    const auto [frames, is_new] =
-        formatted.try_emplace({thread.stack, faulted, thread.openmp.has_value()});
-    if (is_new) frames->second = format_stack(snapshot, thread, options, faulted);
-    // One that waits at its region's end has only the frames that the tree already shows.
-    const bool at_end = openmp.state == "wait_barrier_implicit_parallel" && !faulted;
-    if (frames->second.empty() || (at_end && !options.full)) continue;
+    OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{});
+    if (!thread.openmp) openmp.state.clear();
+    // With none of the program's frames, the libraries' are all there is to show.
+    const bool raw = options.raw_stacks || (!thread.place && (faulted || !thread.openmp));
+    // Of one that has no frames of its own, the tree has already said everything.
+    if (!raw && !thread.place && !options.full) continue;
+    const StackId stack = raw ? thread.stack : thread.logical_stack;
+    const auto [frames, is_new] = formatted.try_emplace({stack, raw});
+    if (is_new) frames->second = render_stack(snapshot, snapshot.stacks[stack], options, raw);
+    if (frames->second.empty()) continue;
 
     Group &group =
         groups[{faulted && snapshot.crash ? snapshot.crash->signal : state_words(openmp.state),
@@ -203,7 +195,7 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
   std::string text;
   for (std::size_t index = 0; index < ordered.size(); ++index) {
     if (!options.full && index == stack_limit) {
-      return text + "… " + counted(ordered.size() - index, "more stack") + " (--full shows all)\n";
+      return text + more(ordered.size() - index, "stack");
     }
     const auto &[key, group] = *ordered[index];
     text += palette.bold(title_of(snapshot, group, key.first, options)) + '\n' + key.second;

@@ -6,8 +6,12 @@
 
 namespace inspector {
 
-// Each distinct stack once, the faulting thread's first. Unless the report is full, frames inside
-// the runtime and the system's libraries are left out, and so are stacks that have no others.
+// Unless `every_frame`, a run of frames in the system's libraries is shown as the call that began
+// it.
+std::string render_stack(const Snapshot &snapshot, const Stack &stack, const TextOptions &options,
+                         bool every_frame);
+
+// Each distinct stack once, the faulting thread's first.
 std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options);
 
 }  // namespace inspector

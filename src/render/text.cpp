@@ -2,6 +2,8 @@
 
 #include "render/region_tree.h"
 #include "render/stack_list.h"
+#include "render/tables.h"
+#include "render/task_tree.h"
 #include "render/terminal.h"
 
 namespace inspector {
@@ -30,7 +32,7 @@ std::string who(const Snapshot &snapshot, const Thread &thread) {
     return "a thread whose team is unknown" + tid;
   const Region &region = snapshot.regions[*thread.openmp->region];
   if (region.level == 0) return "an initial thread" + tid + ", outside any parallel region";
-  const std::string line = source_line(region.location.file, region.location.line);
+  const std::string line = source_line(region.site.location.file, region.site.location.line);
   return "thread " + std::to_string(*thread.openmp->thread_num) + tid + " of " +
          (line.empty() ? "a parallel region" : "the region at " + line);
 }
@@ -51,7 +53,9 @@ std::string crash_summary(const Snapshot &snapshot, const TextOptions &options) 
     if (!frame.location.function.empty()) title += " in " + function_column(frame, options);
     title += " at " + place_column(frame);
   }
-  std::string text = palette.alarm(title) + "\n  In " + who(snapshot, *thread) + ".\n";
+  const std::string task = task_words(snapshot, *thread);
+  std::string text = palette.alarm(title) + "\n  In " + who(snapshot, *thread) +
+                     (task.empty() ? "" : ", in " + task) + ".\n";
   if (crash.address) {
     text += "  Address " + hex(crash.address->value) +
             (crash.cause.empty() ? "" : ": " + crash.cause) + ".\n";
@@ -77,13 +81,24 @@ std::string warnings(const Snapshot &snapshot, const TextOptions &options) {
 
 }  // namespace
 
-std::string render_text(const Snapshot &snapshot, const TextOptions &options) {
+std::string render_text(const Snapshot &snapshot, const View &view, const TextOptions &options) {
   std::string text = headline(snapshot, Palette{options.colour});
-  for (const std::string &section :
-       {crash_summary(snapshot, options), render_region_tree(snapshot, options),
-        warnings(snapshot, options), render_stack_list(snapshot, options)}) {
+  const auto add = [&text](const std::string &section) {
     if (!section.empty()) text += '\n' + section;
+  };
+  if (view.is_usual()) add(crash_summary(snapshot, options));
+  if (view.is_usual())
+    add(render_region_tree(snapshot, options) + render_set_control_vars(snapshot));
+  if (view.threads) add(render_threads(snapshot, options));
+  if (view.regions) add(render_region_tree(snapshot, options));
+  if (view.tasks) add(render_task_tree(snapshot, options));
+  if (view.icvs) add(render_icvs(snapshot, options));
+  if (view.control_vars) add(render_control_vars(snapshot, options));
+  for (const Thread &thread : snapshot.threads) {
+    if (thread.tid == view.thread) add(render_thread(snapshot, thread, options));
   }
+  add(warnings(snapshot, options));
+  if (view.is_usual()) add(render_stack_list(snapshot, options));
   return text;
 }
 

@@ -2,12 +2,13 @@
 
 #include <string>
 
+#include "render/view.h"
 #include "render/words.h"
 #include "snapshot/snapshot.h"
 
 namespace inspector {
 
-// The crash, the tree of regions, warnings, and then the stacks.
-std::string render_text(const Snapshot &snapshot, const TextOptions &options);
+// The usual view has the crash, the tree of regions, warnings, and then the stacks.
+std::string render_text(const Snapshot &snapshot, const View &view, const TextOptions &options);
 
 }  // namespace inspector

@@ -38,6 +38,10 @@ std::string counted(std::size_t count, const std::string &noun) {
   return std::to_string(count) + ' ' + noun + (count == 1 ? "" : "s");
 }
 
+std::string more(std::size_t count, const std::string &noun) {
+  return "… " + counted(count, "more " + noun) + " (--full shows all)\n";
+}
+
 std::string number_ranges(std::vector<int> numbers, const TextOptions &options) {
   constexpr std::size_t length_limit = 24;
   std::ranges::sort(numbers);
@@ -88,6 +92,7 @@ std::string state_words(const std::string &state) {
   constexpr std::array words{
       Entry{"work_serial", "working"},
       Entry{"work_parallel", "working"},
+      Entry{"work_reduction", "combining a reduction"},
       Entry{"wait_barrier", "waits at a barrier"},
       Entry{"wait_barrier_implicit_parallel", "waits at the region's implicit barrier"},
       Entry{"wait_barrier_implicit_workshare", "waits at a worksharing barrier"},
@@ -105,6 +110,23 @@ std::string state_words(const std::string &state) {
   };
   const auto *found = std::ranges::find(words, state, &Entry::first);
   return found == words.end() ? state : found->second;
+}
+
+const char *kind_name(Task::Kind kind) {
+  return std::array{"initial", "implicit", "explicit", "target"}.at(static_cast<std::size_t>(kind));
+}
+
+const char *status_name(Task::Status status) {
+  return std::array{"running", "suspended", "queued", "blocked", "detached", "complete"}.at(
+      static_cast<std::size_t>(status));
+}
+
+std::string task_words(const Snapshot &snapshot, const Thread &thread) {
+  const Task *task =
+      thread.openmp && thread.openmp->task ? &snapshot.tasks[*thread.openmp->task] : nullptr;
+  if (task == nullptr || !task->is_explicit()) return "";
+  const Location location = task->site ? snapshot.sites[*task->site].location : Location{};
+  return location.line == 0 ? "a task" : "the task at " + source_line(location.file, location.line);
 }
 
 const Thread *faulting_thread(const Snapshot &snapshot) {

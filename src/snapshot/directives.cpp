@@ -28,6 +28,15 @@ const Directives::Directive *Directives::find(Address body) const {
   return found == by_body_.end() ? nullptr : &found->second;
 }
 
+// Debug information has the fuller names, but the line that the runtime was given is the surer.
+Site Directives::locate(Address body, Location stated) const {
+  const Directive *directive = find(body);
+  const Location derived = directive != nullptr ? directive->location : Location{};
+  if (stated.known())
+    return {stated.line == derived.line ? derived : std::move(stated), Provenance::read};
+  return {derived, derived.known() ? Provenance::inferred : Provenance::unknown};
+}
+
 void Directives::correct_from_source(Address body, Location &location, bool skip_own) const {
   if (!is_fortran_file(location.file)) return;
   try {

@@ -1,5 +1,7 @@
 #include "snapshot/openmp_reader.h"
 
+#include <algorithm>
+#include <tuple>
 #include <utility>
 
 namespace inspector {
@@ -12,13 +14,17 @@ bool OpenMpReader::HandleOrder::operator()(const ParallelHandle &one,
 }
 
 OpenMpReader::OpenMpReader(Debuggee &debuggee, Snapshot &snapshot)
-    : process_(debuggee.process()), snapshot_(snapshot), code_{{}, Directives(process_)} {
+    : process_(debuggee.process()),
+      snapshot_(snapshot),
+      directives_(process_),
+      tasks_(directives_, snapshot) {
   const auto add = [&](const corefile::Module &module) {
     auto session = Session::open(debuggee, module);
     if (!session) return;
-    snapshot.runtimes.push_back({session->kind(), module.path, session->layout_known()});
+    snapshot.runtimes.push_back({session->kind(), module.path, session->layout_known(),
+                                 session->version(), session->global_icvs(),
+                                 session->control_vars()});
     sessions_.push_back(std::move(*session));
-    if (!module.is_executable) code_.runtimes.insert(&module);
   };
   for (const corefile::Module &module : process_.modules()) {
     if (!module.is_executable) add(module);
@@ -45,20 +51,26 @@ OpenMpReader::Member OpenMpReader::find_member(ThreadId tid) {
   return best;
 }
 
-OpenMpReader::ThreadView OpenMpReader::read(const ThreadContext &thread) {
+std::optional<OpenMpThread> OpenMpReader::read(const ThreadContext &thread) {
   Member member = find_member(thread.thread->id);
-  if (member.rank < 0) return {};
+  if (member.rank < 0) return std::nullopt;
   const Session &session = sessions_[member.runtime];
-  ThreadView view;
-  OpenMpThread &openmp = view.openmp.emplace();
-  openmp.state = session.state(member.thread);
-  if (!member.region) return view;
+  OpenMpThread openmp;
+  std::tie(openmp.state, openmp.wait_id) = session.state(member.thread);
+  if (!member.region) return openmp;
 
   openmp.thread_num = session.icv(member.thread.get(), "ompd-thread-num-var");
-  note_running_task(member);
-  ompdx_count_frames_in_region(member.thread.get(), &view.frames_in_region);
+  openmp.icvs = session.icvs(member.thread.get(), ompd_scope_thread);
   openmp.region = add_regions(member.runtime, std::move(member.region));
-  return view;
+  if (openmp.region && openmp.thread_num)
+    openmp.task =
+        tasks_.read_thread(session, member.thread, thread, *openmp.region, *openmp.thread_num);
+  return openmp;
+}
+
+bool OpenMpReader::is_runtime_code(Address address) const {
+  return std::ranges::any_of(
+      sessions_, [address](const Session &session) { return session.is_runtime_code(address); });
 }
 
 // Adds a region and those around it that are new, outermost first.
@@ -78,8 +90,7 @@ std::optional<RegionId> OpenMpReader::add_regions(std::size_t runtime, ParallelH
   for (; !fresh.empty(); fresh.pop_back()) {
     Region region = describe(runtime, fresh.back().get());
     region.parent = std::exchange(id, snapshot_.regions.size());
-    const auto task = acquire<ompd_task_handle_t>(ompd_get_task_in_parallel, fresh.back().get(), 0);
-    bodies_.push_back(note_body(task, Construct::Kind::parallel));
+    bodies_.push_back(body_of(fresh.back().get()));
     regions_.emplace(std::move(fresh.back()), snapshot_.regions.size());
     snapshot_.regions.push_back(std::move(region));
   }
@@ -104,43 +115,35 @@ Region OpenMpReader::describe(std::size_t runtime, ompd_parallel_handle_t *handl
     region.encountering_thread_num = thread_num;
     ++tallies_[runtime].teams;
   }
-  if (const auto stated = acquire<ompdx_location_t>(ompdx_get_parallel_location, handle)) {
-    region.location = {stated.get()->function, stated.get()->file,
-                       static_cast<unsigned>(stated.get()->line)};
-    region.location_provenance = Provenance::read;
-  }
+  if (int by_program = 0; ompdx_is_invoked_by_program(handle, &by_program) == ompd_rc_ok)
+    region.invoked_by_program = by_program != 0;
+  region.site.location = stated_location(ompdx_get_parallel_location, handle);
   return region;
 }
 
-std::optional<Address> OpenMpReader::note_body(const TaskHandle &task, Construct::Kind kind) {
+std::optional<Address> OpenMpReader::body_of(ompd_parallel_handle_t *handle) {
+  const auto task = acquire<ompd_task_handle_t>(ompd_get_task_in_parallel, handle, 0);
   ompd_address_t entry{};
   if (ompd_get_task_function(task.get(), &entry) != ompd_rc_ok) return std::nullopt;
-  code_.directives.add(Address{entry.address}, kind);
+  directives_.add({entry.address}, Construct::Kind::parallel);
   return Address{entry.address};
 }
 
-void OpenMpReader::note_running_task(const Member &member) {
-  const auto task = acquire<ompd_task_handle_t>(ompd_get_curr_task_handle, member.thread.get());
-  if (sessions_[member.runtime].icv(task.get(), "ompd-implicit-var") == 0)
-    note_body(task, Construct::Kind::task);
-}
-
 void OpenMpReader::finish() {
+  std::vector<ompd_parallel_handle_t *> handles(regions_.size());
+  for (const auto &[handle, id] : regions_) handles[id] = handle.get();
   for (RegionId id = bodies_.size(); id-- > 0;) {
     const auto parent = snapshot_.regions[id].parent;
     const auto inner = bodies_[id];
     const auto outer = parent ? bodies_[*parent] : std::nullopt;
-    if (inner && outer) code_.directives.note_nesting(*outer, *inner);
+    if (inner && outer) directives_.note_nesting(*outer, *inner);
   }
   for (RegionId id = 0; id < bodies_.size(); ++id) {
-    Region &region = snapshot_.regions[id];
-    const auto *directive = code_.directives.find(bodies_[id].value_or(Address{}));
-    if (directive == nullptr || !directive->location.known()) continue;
-    // Debug information has the fuller names, but the line that the runtime was given is the surer.
-    if (!region.location.known()) region.location_provenance = Provenance::inferred;
-    if (!region.location.known() || region.location.line == directive->location.line)
-      region.location = directive->location;
+    Site &site = snapshot_.regions[id].site;
+    site = directives_.locate(bodies_[id].value_or(Address{}), site.location);
+    tasks_.read_waiting(handles[id], id);
   }
+  tasks_.finish();
   warn();
 }
 
@@ -166,6 +169,12 @@ void OpenMpReader::warn() {
                                   " are missing, overwritten or half updated, and are left out. "
                                   "Look for an overrun with -fsanitize=address."});
     }
+  }
+  if (tasks_.met_damage() && snapshot_.warnings.empty()) {
+    snapshot_.warnings.push_back(
+        {"damaged_runtime",
+         "Some records of tasks are missing, overwritten or half updated, so the list of tasks may "
+         "be incomplete. Look for an overrun with -fsanitize=address."});
   }
 }
 

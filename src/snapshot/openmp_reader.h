@@ -1,31 +1,21 @@
-// Fills in a snapshot's runtimes and regions, and each thread's part in them, through OMPD.
+// Fills in a snapshot's runtimes, regions and tasks, and each thread's part in them, through OMPD.
 #pragma once
 
 #include <map>
-#include <unordered_set>
 
 #include "bridge/session.h"
-#include "snapshot/directives.h"
+#include "snapshot/task_reader.h"
 
 namespace inspector {
 
-// What OMPD has said about code, for naming frames.
-struct OpenMpCode {
-  std::unordered_set<const corefile::Module *> runtimes;
-  Directives directives;
-};
-
 class OpenMpReader {
  public:
-  struct ThreadView {
-    std::optional<OpenMpThread> openmp;
-    std::size_t frames_in_region = SIZE_MAX;
-  };
-
   OpenMpReader(Debuggee &debuggee, Snapshot &snapshot);
 
-  ThreadView read(const ThreadContext &thread);
-  const OpenMpCode &code() const { return code_; }
+  std::optional<OpenMpThread> read(const ThreadContext &thread);
+  const Directives &directives() const { return directives_; }
+  const TaskReader &tasks() const { return tasks_; }
+  bool is_runtime_code(Address address) const;
   // After the last thread: locates the regions, and warns of each runtime that was not read in
   // full.
   void finish();
@@ -49,8 +39,7 @@ class OpenMpReader {
   std::optional<RegionId> add_regions(std::size_t runtime, ParallelHandle innermost);
   Region describe(std::size_t runtime, ompd_parallel_handle_t *handle);
   void warn();
-  std::optional<Address> note_body(const TaskHandle &task, Construct::Kind kind);
-  void note_running_task(const Member &member);
+  std::optional<Address> body_of(ompd_parallel_handle_t *handle);
 
   const corefile::Process &process_;
   Snapshot &snapshot_;
@@ -58,7 +47,8 @@ class OpenMpReader {
   std::vector<Tally> tallies_;
   std::map<ParallelHandle, RegionId, HandleOrder> regions_;
   std::vector<std::optional<Address>> bodies_;  // In step with the regions.
-  OpenMpCode code_;
+  Directives directives_;
+  TaskReader tasks_;
 };
 
 }  // namespace inspector

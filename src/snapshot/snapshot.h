@@ -4,11 +4,13 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "corefile/address.h"
 #include "corefile/stack_end.h"
+#include "snapshot/settings.h"
 
 namespace inspector {
 
@@ -18,6 +20,8 @@ using corefile::ThreadId;
 using FrameId = std::uint32_t;
 using StackId = std::size_t;
 using RegionId = std::size_t;
+using TaskId = std::uint32_t;
+using SiteId = std::uint32_t;
 
 enum class Provenance { read, inferred, unknown };
 
@@ -27,6 +31,12 @@ struct Location {
   unsigned line = 0;
 
   bool known() const { return !function.empty() || line != 0; }
+};
+
+// Where a directive is.
+struct Site {
+  Location location;
+  Provenance provenance = Provenance::unknown;
 };
 
 // The directive whose body a compiler made into a function.
@@ -85,14 +95,55 @@ struct Region {
   int level = 0;
   int active_level = 0;
   int size = 0;
-  Location location;
-  Provenance location_provenance = Provenance::unknown;
+  Site site;
+  std::optional<bool> invoked_by_program;
+  std::optional<TaskId> encountering_task;
+};
+
+struct Task {
+  enum class Kind : std::uint8_t { initial, implicit, explicit_task, target };
+  enum class Status : std::uint8_t { running, suspended, queued, blocked, detached, complete };
+
+  Kind kind = Kind::initial;
+  Status status = Status::suspended;
+  std::uint32_t flags = 0;  // OMPT's.
+  std::uint32_t unknown_flags = 0;
+  std::uint32_t region = 0;
+  int priority = 0;
+  std::optional<TaskId> parent;
+  std::optional<SiteId> site;
+  std::optional<std::uint32_t> taskgroup;  // Equal for the tasks of one taskgroup.
+  // The rest is for a task that is on a thread.
+  std::optional<ThreadId> tid;
+  std::optional<int> thread_num;
+  std::optional<TaskId> scheduling_parent;
+  std::optional<std::uint32_t> icvs;  // In icv_sets.
+
+  bool is_explicit() const { return kind == Kind::explicit_task || kind == Kind::target; }
+  bool is_waiting() const {
+    return status == Status::queued || status == Status::blocked || status == Status::detached;
+  }
+  bool is_undeferred() const;
+  bool operator==(const Task &) const = default;
+};
+
+// Those that say how a task behaves, as opposed to its kind.
+std::vector<const char *> flag_names(std::uint32_t flags);
+
+struct Dependence {
+  TaskId task = 0;
+  TaskId blocker = 0;
+
+  auto operator<=>(const Dependence &) const = default;
 };
 
 struct OpenMpThread {
   std::optional<int> thread_num;
   std::optional<RegionId> region;
+  std::optional<TaskId> task;
   std::string state = "undefined";
+  std::optional<Address> wait_id;
+  Icvs icvs;  // Those that belong to the thread and not to its task.
 
   bool idle() const { return state == "idle"; }
 };
@@ -100,6 +151,7 @@ struct OpenMpThread {
 struct Thread {
   ThreadId tid{};
   StackId stack = 0;
+  StackId logical_stack = 0;
   // Where the thread is, in the user's terms: its innermost frame in the program's own source.
   std::optional<FrameId> place;
   std::optional<OpenMpThread> openmp;
@@ -122,6 +174,9 @@ struct Runtime {
   std::string kind;
   std::string path;
   bool layout_known = false;
+  std::string version;
+  Icvs icvs;
+  std::vector<ControlVar> control_vars;
 };
 
 struct Warning {
@@ -144,7 +199,15 @@ struct Snapshot {
   std::vector<Stack> stacks;
   std::vector<Frame> frames;
   std::vector<Region> regions;
+  std::vector<Task> tasks;
+  std::vector<Dependence> dependences;  // Sorted.
+  std::vector<Site> sites;
+  std::vector<Icvs> icv_sets;
   std::vector<Warning> warnings;
+
+  std::span<const Dependence> blockers_of(TaskId task) const;
+  // Its current task's, and then its own.
+  Icvs icvs_of(const Thread &thread) const;
 };
 
 }  // namespace inspector

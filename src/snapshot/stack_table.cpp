@@ -11,6 +11,12 @@ using Owner = Frame::Owner;
 
 constexpr std::size_t unfolded_recursion_limit = 256;
 
+// The C library's, even when that is linked into the program.
+bool is_thread_start(std::string_view symbol) {
+  return symbol.starts_with("__libc_start_") || symbol == "start_thread" || symbol == "clone" ||
+         symbol == "clone3" || symbol == "__clone3";
+}
+
 std::optional<Construct> construct_of(const corefile::SourceFrame &source,
                                       const Directives::Directive *live) {
   if (live != nullptr) return Construct{live->kind, live->location.file, live->location.line};
@@ -40,7 +46,7 @@ void StackTable::append_frames(const corefile::StackFrame &frame) {
   common.module = module->path;
   common.module_address = module->to_link(frame.pc).value;
   if (is_system_library(*module)) common.owner = Owner::system;
-  if (code_.runtimes.contains(module)) common.owner = Owner::runtime;
+  if (openmp_.is_runtime_code(frame.instruction())) common.owner = Owner::runtime;
 
   for (corefile::SourceFrame &source : module->source_frames(frame.instruction())) {
     Frame &added = snapshot_.frames.emplace_back(common);
@@ -48,15 +54,17 @@ void StackTable::append_frames(const corefile::StackFrame &frame) {
         source.inlined ? corefile::Function{} : module->function_at(frame.instruction());
     // gfortran adds a C main that calls the user's program unit.
     const bool is_launcher = function.symbol == "main" && is_fortran_file(source.at.file);
-    if (is_launcher || function.range.contains(process_.entry_point())) added.owner = Owner::system;
-    added.construct = construct_of(source, code_.directives.find(function.range.start));
+    if (is_launcher || is_thread_start(function.symbol) ||
+        function.range.contains(process_.entry_point()))
+      added.owner = Owner::system;
+    added.construct = construct_of(source, openmp_.directives().find(function.range.start));
     added.location = {std::move(source.function), std::move(source.at.file), source.at.line};
     added.symbol = std::move(source.symbol);
     added.inlined = source.inlined;
   }
 }
 
-StackTable::Expansion StackTable::expand(const corefile::StackFrame &frame) {
+StackTable::Expansion StackTable::expansion_of(const corefile::StackFrame &frame) {
   // The top bits of an address in user space are free for the flags that tell frames apart.
   const std::uint64_t key = frame.pc.value ^ std::uint64_t{frame.interrupted} << 62U ^
                             std::uint64_t{frame.inferred} << 61U;
@@ -82,40 +90,30 @@ void StackTable::name_inner_bodies(std::span<const FrameId> frames) {
   }
 }
 
-StackId StackTable::add(const corefile::CallStack &stack) {
-  std::vector<FrameId> frames;
-  for (const corefile::StackFrame &frame : stack.frames) {
-    const Expansion expansion = expand(frame);
-    for (FrameId id = expansion.first; id < expansion.end; ++id) frames.push_back(id);
+std::vector<FrameId> StackTable::expand(std::span<const corefile::StackFrame> frames) {
+  std::vector<FrameId> ids;
+  ids.reserve(frames.size());
+  for (const corefile::StackFrame &frame : frames) {
+    const Expansion expansion = expansion_of(frame);
+    for (FrameId id = expansion.first; id < expansion.end; ++id) ids.push_back(id);
   }
-  const auto [entry, is_new] =
-      stacks_.try_emplace({stack.end, std::move(frames)}, snapshot_.stacks.size());
-  if (is_new) {
-    name_inner_bodies(entry->first.second);
-    snapshot_.stacks.push_back(fold_recursion(entry->first.second, unfolded_recursion_limit));
-    snapshot_.stacks.back().end = stack.end;
-  }
-  return entry->second;
+  return ids;
 }
 
-std::optional<FrameId> StackTable::place(const corefile::CallStack &stack, std::size_t depth) {
-  std::optional<FrameId> in_header;
-  std::optional<FrameId> library_call;  // For a body that ended in a tail call.
-  bool in_runtime = false;
-  for (const corefile::StackFrame &frame :
-       std::span(stack.frames).first(std::min(depth, stack.frames.size()))) {
-    const Expansion expansion = expand(frame);
-    for (FrameId id = expansion.first; id < expansion.end; ++id) {
-      const Frame &candidate = snapshot_.frames[id];
-      in_runtime = in_runtime || candidate.owner == Owner::runtime;
-      if (candidate.owner == Owner::system && !in_runtime && !candidate.symbol.empty())
-        library_call = id;
-      if (candidate.in_user_source()) return id;
-      if (candidate.in_program() && !in_header) in_header = id;
-    }
+StackId StackTable::add(const corefile::CallStack &stack) {
+  std::vector<FrameId> frames = expand(stack.frames);
+  name_inner_bodies(frames);
+  return add(std::move(frames), stack.end);
+}
+
+StackId StackTable::add(std::vector<FrameId> frames, StackEnd end) {
+  const auto [entry, is_new] =
+      stacks_.try_emplace({end, std::move(frames)}, snapshot_.stacks.size());
+  if (is_new) {
+    snapshot_.stacks.push_back(fold_recursion(entry->first.second, unfolded_recursion_limit));
+    snapshot_.stacks.back().end = end;
   }
-  if (in_header) return in_header;
-  return depth < stack.frames.size() && !in_runtime ? library_call : std::nullopt;
+  return entry->second;
 }
 
 }  // namespace inspector

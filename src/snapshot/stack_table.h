@@ -12,12 +12,13 @@ namespace inspector {
 
 class StackTable {
  public:
-  StackTable(const corefile::Process &process, const OpenMpCode &code, Snapshot &snapshot)
-      : process_(process), code_(code), snapshot_(snapshot) {}
+  StackTable(const corefile::Process &process, const OpenMpReader &openmp, Snapshot &snapshot)
+      : process_(process), openmp_(openmp), snapshot_(snapshot) {}
 
   StackId add(const corefile::CallStack &stack);
-  // The frame that best says where a thread is, among the innermost `depth`.
-  std::optional<FrameId> place(const corefile::CallStack &stack, std::size_t depth);
+  StackId add(std::vector<FrameId> frames, StackEnd end);
+  // With their inlined calls.
+  std::vector<FrameId> expand(std::span<const corefile::StackFrame> frames);
 
  private:
   // The frames at one address: its inlined calls, and last the function itself.
@@ -26,12 +27,12 @@ class StackTable {
     FrameId end;
   };
 
-  Expansion expand(const corefile::StackFrame &frame);
+  Expansion expansion_of(const corefile::StackFrame &frame);
   void append_frames(const corefile::StackFrame &frame);
   void name_inner_bodies(std::span<const FrameId> frames);
 
   const corefile::Process &process_;
-  const OpenMpCode &code_;
+  const OpenMpReader &openmp_;
   Snapshot &snapshot_;
   std::unordered_map<std::uint64_t, Expansion> expansions_;
   std::map<std::pair<StackEnd, std::vector<FrameId>>, StackId> stacks_;

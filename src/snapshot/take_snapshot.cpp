@@ -1,8 +1,8 @@
 #include "snapshot/take_snapshot.h"
 
+#include "snapshot/logical_stack.h"
 #include "snapshot/openmp_reader.h"
 #include "snapshot/process_facts.h"
-#include "snapshot/stack_table.h"
 #include "snapshot/warnings.h"
 
 namespace inspector {
@@ -18,18 +18,23 @@ Snapshot take_snapshot(const std::string &core_path,
   snapshot.crash = read_crash(process);
 
   OpenMpReader openmp(debuggee, snapshot);
-  std::vector<OpenMpReader::ThreadView> views;
-  for (const ThreadContext *context : debuggee.threads()) views.push_back(openmp.read(*context));
+  for (const ThreadContext *context : debuggee.threads()) {
+    snapshot.threads.push_back(
+        {.tid = context->thread->id, .place = std::nullopt, .openmp = openmp.read(*context)});
+  }
   openmp.finish();
 
-  StackTable stacks(process, openmp.code(), snapshot);
-  auto view = views.begin();
+  StackTable stacks(process, openmp, snapshot);
+  auto thread = snapshot.threads.begin();
+  for (const ThreadContext *context : debuggee.threads())
+    (thread++)->stack = stacks.add(context->stack);
+  thread = snapshot.threads.begin();
   for (const ThreadContext *context : debuggee.threads()) {
-    const StackId stack = stacks.add(context->stack);
-    snapshot.threads.push_back({context->thread->id, stack,
-                                stacks.place(context->stack, view->frames_in_region),
-                                std::move(view->openmp)});
-    ++view;
+    LogicalStack logical =
+        build_logical_stack(snapshot, openmp.tasks(), stacks, context->stack,
+                            thread->openmp ? thread->openmp->task : std::nullopt);
+    thread->place = logical.place;
+    (thread++)->logical_stack = stacks.add(std::move(logical.frames), logical.end);
   }
 
   warn_about_files(process, program_path, snapshot);

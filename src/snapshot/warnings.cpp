@@ -1,5 +1,6 @@
 #include "snapshot/warnings.h"
 
+#include <cstring>
 #include <unordered_set>
 
 namespace inspector {
@@ -28,6 +29,30 @@ Warning unusable_file(const Module &module, bool is_runtime) {
                                     : "Put " + wanted + " beside the core") +
               " to get " +
               (is_runtime ? "OpenMP teams and states." : "its functions and their callers.")};
+}
+
+// A runtime that is linked into a stripped program still has the names of its variables.
+void warn_about_hidden_runtime(const Module &executable, Snapshot &snapshot) {
+  if (!executable.image || !executable.image->sections(SHT_SYMTAB).empty()) return;
+  for (const Elf64_Phdr &segment : executable.image->headers().segments) {
+    const std::string_view data =
+        segment.p_type == PT_LOAD
+            ? corefile::as_text(executable.image->read_only_from({segment.p_vaddr}))
+            : "";
+    for (const auto &[telltale, kind] :
+         {std::pair<std::string_view, const char *>("KMP_ALL_THREADPRIVATE", "libomp"),
+          {"GOMP_SPINCOUNT", "libgomp"}}) {
+      if (data.empty() ||
+          memmem(data.data(), data.size(), telltale.data(), telltale.size()) == nullptr)
+        continue;
+      snapshot.runtimes.push_back({kind, executable.path, false, "", {}, {}});
+      snapshot.warnings.push_back(
+          {"unknown_layout", executable.path + " seems to have " + kind +
+                                 " linked in, but no symbols to find its teams by. Name the "
+                                 "unstripped program after the core."});
+      return;
+    }
+  }
 }
 
 }  // namespace
@@ -59,12 +84,15 @@ void warn_about_files(const corefile::Process &process,
                         " to get the program's functions and lines.")});
   }
 
+  if (executable != nullptr && snapshot.runtimes.empty())
+    warn_about_hidden_runtime(*executable, snapshot);
+
   std::unordered_set<std::string_view> on_stacks;
   for (const Frame &frame : snapshot.frames) on_stacks.insert(frame.module);
   for (const Module &module : process.modules()) {
     if (module.image || (module.is_executable && given_is_wrong)) continue;
     const std::string runtime = runtime_by_name(module.file_name());
-    if (!runtime.empty()) snapshot.runtimes.push_back({runtime, module.path, false});
+    if (!runtime.empty()) snapshot.runtimes.push_back({runtime, module.path, false, "", {}, {}});
     if (!runtime.empty() || module.is_executable || on_stacks.contains(module.path)) {
       snapshot.warnings.push_back(unusable_file(module, !runtime.empty()));
     }

@@ -21,8 +21,12 @@ const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 std::optional<Snapshot> inspect_fully(const Path &core) {
   try {
     Snapshot snapshot = inspector::take_snapshot(core, std::nullopt);
-    CHECK_FALSE(inspector::render_json(snapshot).empty());
-    CHECK_FALSE(contains(inspector::render_text(snapshot, {}), "\x1b"));
+    std::string json;
+    inspector::render_json(snapshot, {}, [&json](std::string_view part) { json += part; });
+    CHECK(json.ends_with("}\n"));
+    const inspector::View all{true, true, true, true, true, snapshot.threads.back().tid};
+    CHECK_FALSE(contains(inspector::render_text(snapshot, all, {}), "\x1b"));
+    CHECK_FALSE(contains(inspector::render_text(snapshot, {}, {}), "\x1b"));
     return snapshot;
   } catch (const corefile::InputError &) {
     return std::nullopt;

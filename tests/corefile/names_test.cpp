@@ -29,7 +29,7 @@ TEST_CASE("C++ frames have the user's names, and an outlined one those of its co
     CHECK(
         functions.starts_with("mesh::(anonymous namespace)::store mesh::Grid<double>::label "
                               "mesh::Grid<double>::operator+= mesh::refine"));
-    CHECK(snapshot.regions.at(1).location.function == "mesh::Solver::run");
+    CHECK(snapshot.regions.at(1).site.location.function == "mesh::Solver::run");
 
     const std::string text = crash.report();
     CAPTURE(text);
@@ -53,8 +53,8 @@ TEST_CASE("without debug information, a region is still named after its function
   for (const std::string compiler : {"g++", "clang++-19"}) {
     const inspector::Snapshot snapshot =
         Crash(build(compiler + " -O2 -fopenmp", "names.cpp"), "").snapshot();
-    CHECK(snapshot.regions.at(1).location.function == "mesh::Solver::run");
-    CHECK(snapshot.regions.at(1).location.line == 0);
+    CHECK(snapshot.regions.at(1).site.location.function == "mesh::Solver::run");
+    CHECK(snapshot.regions.at(1).site.location.line == 0);
   }
 }
 

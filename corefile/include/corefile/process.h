@@ -27,6 +27,8 @@ class Process final : public Memory {
   const Module *executable() const;
   Address entry_point() const;
   const Module *module_at(Address address) const;
+  // The executable comes first, since it may hold the copy of a library's variable that is used.
+  const Module *defining_module(std::string_view symbol) const;
   bool is_code(Address address) const;
 
   // Where a symbol of `module` is. A thread-local one needs the thread whose copy is wanted.

@@ -3,6 +3,14 @@
 namespace corefile {
 
 // Why a stack has no more frames.
-enum class StackEnd { complete, no_unwind_info, missing_memory, corrupt, too_deep };
+enum class StackEnd {
+  complete,
+  no_unwind_info,
+  missing_memory,
+  corrupt,
+  too_deep,
+  // Only for a stack that is put together from several: the next part is not known.
+  unknown_parent,
+};
 
 }  // namespace corefile

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "snapshot/snapshot.h"
+
+namespace inspector {
+
+// Which parts of a snapshot a report shows. With none chosen it is the usual report.
+struct View {
+  bool threads = false;
+  bool regions = false;
+  bool tasks = false;
+  bool icvs = false;
+  bool control_vars = false;
+  std::optional<ThreadId> thread;  // This one in full.
+
+  bool is_usual() const {
+    return !threads && !regions && !tasks && !icvs && !control_vars && !thread;
+  }
+};
+
+}  // namespace inspector
