@@ -15,10 +15,12 @@ ElfImage::Section first_section(const ElfImage &image, std::uint32_t type) {
   return sections.empty() ? ElfImage::Section{} : sections.front();
 }
 
-// Orders the names of one function: "nanosleep" before "__nanosleep", "omp_get_level" before
-// "omp_get_level_".
-auto preference(std::string_view name) {
-  return std::tuple(name.find_first_not_of('_'), name.size(), name);
+// Orders the names of one function: public ones first, "nanosleep" before "__nanosleep",
+// "omp_get_level" before "omp_get_level_".
+auto preference(const Elf64_Sym &entry, std::string_view name) {
+  const bool is_internal = ELF64_ST_BIND(entry.st_info) == STB_LOCAL ||
+                           ELF64_ST_VISIBILITY(entry.st_other) == STV_HIDDEN;
+  return std::tuple(is_internal, name.find_first_not_of('_'), name.size(), name);
 }
 
 }  // namespace
@@ -95,7 +97,8 @@ std::vector<SymbolTable::Function> SymbolTable::functions(
   }
   // Among aliases the preferred name goes last, where find_containing looks.
   const auto name = [this](const Function &function) {
-    return preference(complete_.symbol(complete_.at(function.index)).name);
+    const Elf64_Sym entry = complete_.at(function.index);
+    return preference(entry, complete_.symbol(entry).name);
   };
   std::ranges::sort(found, [&](const Function &one, const Function &other) {
     if (one.range.start != other.range.start) return one.range.start < other.range.start;

@@ -65,7 +65,8 @@ class ExecutionReader {
 
   bool add(Task task, std::size_t exit_frame, bool follows_directly = true) {
     task.thread = thread_;
-    if (exit_frame != no_frame) cursor_ = exit_frame + 1;
+    // The frame that an inlined task is in can also be the one that calls a region's body.
+    if (exit_frame != no_frame) cursor_ = exit_frame + (task.is_explicit() ? 1 : 0);
     return runtime_.executions_.push_back({task, exit_frame, follows_directly});
   }
 
@@ -79,14 +80,15 @@ class ExecutionReader {
   std::size_t exit_frame_of(Address record, const TaskRecord &task) {
     const Invocation next = next_invocation(cursor_);
     if (next.record == record) return next.frame;
-    // libgomp keeps an undeferred task in the frame that runs it. Clang calls one itself.
+    // libgomp keeps an undeferred task in the frame that runs it. Clang inlines one.
     CodeMap &code = runtime_.code_;
     for (std::size_t frame = cursor_;
-         task.is_undeferred() && frame + 1 < std::min(stack_.frames.size(), next.frame); ++frame) {
+         task.is_undeferred() && frame + 1 < stack_.frames.size() && frame < next.frame; ++frame) {
       const ompdx_frame_t &place = stack_.frames[frame];
       if (place.stack_pointer <= record && record < stack_.frames[frame + 1].stack_pointer)
         return frame;
-      if (task.function != 0 && code.call_in(place).callee == task.function) return frame;
+      if (task.function != 0 && code.comes_after(place, EntryPoint::Role::starts_undeferred_task))
+        return frame;
     }
     return no_frame;
   }
@@ -109,13 +111,16 @@ class ExecutionReader {
 
   // Leaves `record` at the first task that is not an explicit one of this region.
   ompd_rc_t add_explicit_tasks(const Task &implicit, std::size_t boundary, Address &record) {
+    const auto outer = runtime_.enclosing(implicit.region);
+    const bool shares_team = outer && outer->team == implicit.region.team;
     for (LoopGuard guard; runtime_.executions_.items().size() < task_depth_limit;) {
       const auto task = runtime_.task_at(record, implicit.region);
       if (task.code() == ompd_rc_unavailable || (task && !task->is_explicit())) return ompd_rc_ok;
       const auto facts = task ? runtime_.read_task(record) : task.code();
       if (!facts || guard.repeats(record)) break;
-      const std::size_t exit_frame = exit_frame_of(record, *facts);
-      if (exit_frame != no_frame && exit_frame > boundary) return ompd_rc_ok;
+      std::size_t exit_frame = exit_frame_of(record, *facts);
+      if (exit_frame != no_frame && exit_frame >= boundary && shares_team) return ompd_rc_ok;
+      if (exit_frame > boundary) exit_frame = no_frame;
 
       const auto tracked = runtime_.tracked_task(*task);
       const bool is_tracked = tracked && tracked->scheduling_parent != 0;

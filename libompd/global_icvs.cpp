@@ -11,10 +11,11 @@ Result<const Settings *> Runtime::settings() {
   if (settings_ != nullptr && settings_->entries().empty())
     destroy(std::exchange(settings_, nullptr));
   if (settings_ == nullptr) {
+    const std::size_t failures = tool().failed_allocations;
     Settings *fresh = create<Settings>(target());
     if (fresh == nullptr) return ompd_rc_nomem;
     describe_settings(*fresh);
-    if (!fresh->complete()) {
+    if (tool().failed_allocations != failures) {
       destroy(fresh);
       return ompd_rc_nomem;
     }

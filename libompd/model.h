@@ -2,6 +2,7 @@
 // those afresh.
 #pragma once
 
+#include <optional>
 #include <utility>
 
 #include "support/result.h"
@@ -62,7 +63,7 @@ struct TaskRecord {
   Address source = 0;    // An ident_t.
   // The innermost that is open: the one it was created in, or one of its own.
   Address taskgroup = 0;
-  int priority = 0;
+  std::optional<int> priority = 0;
   std::uint32_t flags = 0;
   std::uint32_t unknown_flags = 0;
   ompdx_task_status_t status = ompdx_task_started;

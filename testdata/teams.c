@@ -94,7 +94,7 @@ NOINLINE static void nested(void) {
 
 // Four regions of one thread, each serialized for another reason, around and inside two real ones.
 NOINLINE static void serialized(void) {
-  omp_set_max_active_levels(2);
+  allow_nesting(2);
   OPEN(first, top);
 #pragma omp parallel if (zero)
   {
@@ -421,7 +421,7 @@ int main(int argc, char **argv) {
       {"combined", combined},
   };
   const int number = argc > 2 ? atoi(argv[2]) : 0;
-  omp_set_max_active_levels(8);
+  allow_nesting(8);
   omp_init_lock(&held);
   omp_set_lock(&held);
   omp_init_nest_lock(&held_nestable);

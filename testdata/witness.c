@@ -45,6 +45,11 @@ void witness_outside(const char *role) {
   check_in();
 }
 
+void allow_nesting(int levels) {
+  omp_set_nested(1);
+  omp_set_max_active_levels(levels);
+}
+
 static int is_runnable(pid_t tid) {
   char text[256];
   snprintf(text, sizeof text, "/proc/self/task/%d/stat", tid);

@@ -135,11 +135,13 @@ constexpr std::array icvs{
     Icv{"tool-var", ompd_scope_address_space, is_on<tool_switch>},
     Icv{"tool-libraries-var", ompd_scope_address_space, nullptr, setting<tool_libraries>},
     Icv{"debug-var", ompd_scope_address_space, is_on<debug_switch>},
-    // The names that OpenMP 5.1 gave to some of the above.
+    // The names that OpenMP 5.1 and LLVM give to some of the above.
     Icv{"team-size-var", ompd_scope_parallel, region_field<&Region::size>},
     Icv{"thread-num-var", ompd_scope_thread, thread_num},
     Icv{"implicit-task-var", ompd_scope_task, is_implicit},
     Icv{"final-task-var", ompd_scope_task, is_final},
+    Icv{"ompd-implicit-task-var", ompd_scope_task, is_implicit},
+    Icv{"ompd-final-task-var", ompd_scope_task, is_final},
     Icv{"num-procs-var", ompd_scope_address_space, global<GlobalIcv::num_procs>},
 };
 

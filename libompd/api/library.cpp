@@ -39,7 +39,7 @@ ompd_rc_t ompd_initialize(ompd_word_t api_version, const ompd_callbacks_t *callb
       callbacks->device_to_host == nullptr) {
     return ompd_rc_bad_input;
   }
-  tool() = {*callbacks, {}};
+  tool() = {*callbacks, {}, 0};
   return ompd_rc_ok;
 }
 

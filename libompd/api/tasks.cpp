@@ -11,7 +11,7 @@ struct Frames {
   Stack stack;
   std::size_t first = 0;
   std::size_t end = no_frame;
-  bool has_entered_runtime = false;
+  std::size_t enter = no_frame;  // Through which it has entered the runtime, or another task.
 };
 
 Result<Frames> frames_of(Runtime &runtime, const Task &task) {
@@ -21,7 +21,7 @@ Result<Frames> frames_of(Runtime &runtime, const Task &task) {
   Frames frames{stack_of(runtime.target().thread(thread.pthread)), 0, chain->back().exit_frame};
   if (frames.stack.frames.empty()) return ompd_rc_unavailable;
 
-  // An undeferred task that was inlined has no frames of its own, and leaves them to its parent.
+  // An undeferred task whose frame was not found leaves all its frames to its parent.
   auto inner = chain->rbegin() + 1;
   while (inner != chain->rend() && inner->exit_frame == no_frame && inner->task.is_explicit() &&
          inner->follows_directly)
@@ -31,10 +31,9 @@ Result<Frames> frames_of(Runtime &runtime, const Task &task) {
 
   const std::size_t limit = std::min(frames.end, frames.stack.frames.size());
   if (frames.first > limit) frames.first = 0;
-  for (; frames.first < limit && runtime.code().at(frames.stack.frames[frames.first]).in_runtime();
-       ++frames.first) {
-    frames.has_entered_runtime = true;
-  }
+  if (inner != chain->rend()) frames.enter = frames.first;
+  while (frames.first < limit && runtime.code().at(frames.stack.frames[frames.first]).in_runtime())
+    frames.enter = frames.first++;
   if (frames.end == no_frame && task.is_explicit() && chain->back().follows_directly)
     frames.end = frames.first;
   return frames;
@@ -100,7 +99,7 @@ Result<ompdx_task_info_t> info_of(Runtime &runtime, const Task &task) {
   info.flags = record->flags;
   info.unknown_flags = record->unknown_flags;
   info.status = record->status;
-  info.priority = record->priority;
+  info.priority = record->priority.value_or(-1);
   return info;
 }
 
@@ -149,8 +148,7 @@ ompd_rc_t ompd_get_task_frame(ompd_task_handle_t *task, ompd_frame_info_t *exit_
   const auto frames = frames_of(runtime, task->value);
   if (frames && frames->end != no_frame) {
     *exit_frame = frame_info(runtime, frames->stack, frames->end);
-    *enter_frame = frame_info(runtime, frames->stack,
-                              frames->has_entered_runtime ? frames->first - 1 : no_frame);
+    *enter_frame = frame_info(runtime, frames->stack, frames->enter);
     return ompd_rc_ok;
   }
   const auto tracked =

@@ -33,6 +33,9 @@ constexpr std::array states{
     NAMED(ompt_state_wait_critical),
     NAMED(ompt_state_wait_atomic),
     NAMED(ompt_state_wait_ordered),
+    NAMED(ompt_state_wait_target),
+    NAMED(ompt_state_wait_target_map),
+    NAMED(ompt_state_wait_target_update),
     NAMED(ompt_state_idle),
     NAMED(ompt_state_overhead),
 };

@@ -106,7 +106,7 @@ typedef struct ompdx_task_info_t {
   uint32_t flags;        /* ompt_task_flag_t */
   uint32_t unknown_flags;
   ompdx_task_status_t status;
-  int32_t priority;
+  int32_t priority; /* -1 if the runtime does not store it. */
 } ompdx_task_info_t;
 
 ompd_rc_t ompdx_get_task_info(ompd_task_handle_t *task, ompdx_task_info_t *info);

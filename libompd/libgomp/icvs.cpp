@@ -106,17 +106,54 @@ Result<ompd_word_t> Libgomp::thread_icv(const Thread &thread, ThreadIcv icv) {
 Result<ompd_word_t> Libgomp::global_icv(GlobalIcv icv) {
   if (icv == GlobalIcv::cancellation) return returned_global<std::uint8_t>("omp_get_cancellation");
   if (icv != GlobalIcv::stack_size) return common_global_icv(icv);
-  const Settings settings(target());
-  const auto size = parse_size(settings.given("OMP_STACKSIZE") ? settings.given("OMP_STACKSIZE")
-                                                               : settings.given("GOMP_STACKSIZE"));
-  if (!settings.complete()) return ompd_rc_nomem;
-  return size ? Result(static_cast<ompd_word_t>(*size)) : ompd_rc_unavailable;
+  const auto all = settings();
+  if (!all) return all.code();
+  const Settings::Entry *entry = (*all)->find("OMP_STACKSIZE");
+  const std::uint64_t size = entry != nullptr ? parse_number(entry->value).value_or(0) : 0;
+  // Unless it is set, threads get the C library's default.
+  return size != 0 ? Result(static_cast<ompd_word_t>(size)) : ompd_rc_unavailable;
+}
+
+// omp_get_place_num_procs takes a mask from the list of places, and passes it on with its size.
+void Libgomp::describe_places(Settings &settings) {
+  constexpr Offset mask_limit = 1024;
+  const auto count = returned_global<std::int32_t>("omp_get_num_places");
+  if (!count || *count <= 0 || static_cast<Offset>(*count) > 8 * mask_limit) return;
+  const x86::Trace trace = x86::trace_accessor(target(), "omp_get_place_num_procs");
+  const Offset mask_size = target().pointer(trace.passed_global).value_or(0);
+  if (mask_size == 0 || mask_size > mask_limit) return;
+
+  Record list(target(), target().pointer(trace.indexed_global).value_or(0));
+  std::array<std::byte, mask_limit + 1> mask{};
+  const auto has = [&mask](Offset processor) {
+    return (mask[processor / 8] >> processor % 8 & std::byte{1}) != std::byte{};
+  };
+  Text places;
+  for (Offset place = 0; place < static_cast<Offset>(*count); ++place) {
+    if (!target().read_bytes(list.pointer(place * pointer_size), std::span(mask).first(mask_size)))
+      return;
+    const char *separator = place == 0 ? "{" : ",{";
+    for (Offset first = 0, end = 0; first < 8 * mask_size; first = end + 1) {
+      for (end = first; has(end);) ++end;
+      if (end > first) places << std::exchange(separator, ",") << first;
+      if (end > first + 1) places << ":" << end - first;
+    }
+    places << "}";
+  }
+  settings.put("OMP_PLACES", places);
 }
 
 // A program that sets an ICV gets a copy, so the global ICVs stay as the environment made them.
 void Libgomp::describe_settings(Settings &settings) {
   if (settings.has_environment()) describe_from_environment(settings);
+  // In GCC 9 no call gives the variable away, so its value follows from the environment.
+  if (settings.has_environment() && target().symbol("omp_get_affinity_format")) {
+    settings.put(
+        "OMP_AFFINITY_FORMAT",
+        Text() << settings.given("OMP_AFFINITY_FORMAT").value_or("level %L thread %i affinity %A"));
+  }
   describe_common_settings(settings);
+  describe_places(settings);
   const auto initial = [this](TaskIcv icv) { return icv_at(layout().global_icvs, icv); };
   for (const auto &[name, icv] :
        {std::pair("OMP_DYNAMIC", TaskIcv::dynamic), {"OMP_NESTED", TaskIcv::nested}}) {

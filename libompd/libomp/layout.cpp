@@ -17,6 +17,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   accessors.learn("omp_in_final", {&thread.current_task, &task.flags});
   accessors.learn("__kmpc_get_parent_taskid", {&thread.current_task, &task.parent, nullptr});
   accessors.learn("omp_get_proc_bind", {&thread.current_task, &icvs.bind});
+  accessors.learn("omp_get_max_active_levels", {&thread.current_task, &icvs.max_active_levels});
   const auto anchor = accessors.anchor();
   if (!anchor || team.size >= team.level || team.level >= team.active_level) return std::nullopt;
   layout.thread_table = *anchor;
@@ -43,9 +44,9 @@ std::optional<Layout> Layout::derive(const Target &target) {
   team.capacity = team.serialized - 4;
   team.task_teams = team.parent + 24;
   team.tool_data = team.function + 16;
+  layout.is_since_llvm_13 = target.symbol("__kmpc_masked").has_value();
   task.creator = task.team + 8;
   task.source = task.parent + 16;
-  icvs.max_active_levels = icvs.bind - 12;
   icvs.schedule_kind = icvs.bind - 8;
   icvs.schedule_chunk = icvs.bind - 4;
   icvs.default_device = icvs.bind + 4;

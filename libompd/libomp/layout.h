@@ -51,11 +51,11 @@ struct Layout {
     Offset source = unknown;
     Offset taskgroup = 136;
     Offset dependence_node = 152;
-    Offset event_task = 208;
-    Offset exit_frame = 216;  // From here on, ompt_task_info.
-    Offset enter_frame = 224;
-    Offset tool_data = 240;
-    Offset scheduling_parent = 248;
+    Offset event = 168;       // Somewhere after this, a pointer to the kmp_task_t.
+    Offset exit_frame = 232;  // From here on, ompt_task_info.
+    Offset enter_frame = 240;
+    Offset tool_data = 256;
+    Offset scheduling_parent = 264;
   } task;
 
   // td_icvs, from the start of the task.
@@ -77,6 +77,8 @@ struct Layout {
   } compiler_task;
 
   Offset taskgroup_parent = 8;
+  // Earlier releases drop the flag for a priority, and may not note that a task can be detached.
+  bool is_since_llvm_13 = false;
 
   // kmp_depnode_t.
   struct {

@@ -39,10 +39,11 @@ MaybeText parse_switch(MaybeText text) {
 
 // Start-up computes these after the block is written, and keeps them where no export leads.
 bool is_computed_later(std::string_view name) {
-  return one_of(name, {"KMP_ALL_THREADPRIVATE", "KMP_GTID_MODE", "KMP_AFFINITY",
+  return name.find("_BARRIER") != std::string_view::npos ||
+         one_of(name, {"KMP_ALL_THREADPRIVATE", "KMP_GTID_MODE", "KMP_AFFINITY",
                        "KMP_HIDDEN_HELPER_AFFINITY", "KMP_ATOMIC_MODE", "KMP_TOPOLOGY_METHOD",
-                       "LIBOMP_NUM_HIDDEN_HELPER_THREADS", "OMP_ALLOCATOR"})
-      .has_value();
+                       "KMP_DEVICE_THREAD_LIMIT", "KMP_TEAMS_THREAD_LIMIT", "KMP_LOCK_KIND",
+                       "KMP_SCHEDULE", "LIBOMP_NUM_HIDDEN_HELPER_THREADS"});
 }
 
 void put_defaults(Settings &settings, std::string_view block) {
@@ -67,8 +68,8 @@ void put_given(Settings &settings, const Settings::Entry &given) {
   } else if (known != nullptr && parse_number(known->value) && !given.name.starts_with("KMP_")) {
     if (!parse_number(value)) return;
   } else if (known == nullptr && !given.name.starts_with("KMP_") &&
-             !one_of(given.name, {"OMP_PLACES", "OMP_ALLOCATOR", "OMP_TOOL_LIBRARIES",
-                                  "OMP_TOOL_VERBOSE_INIT", "OMP_DEBUG", "GOMP_CPU_AFFINITY"})) {
+             !one_of(given.name, {"OMP_PLACES", "OMP_TOOL_LIBRARIES", "OMP_TOOL_VERBOSE_INIT",
+                                  "OMP_DEBUG", "GOMP_CPU_AFFINITY"})) {
     return;
   }
   if (value) settings.put(given.name, *value, true);
@@ -89,6 +90,9 @@ void put_nesting(Settings &settings) {
                                     : "false",
                binding_levels > 0 && !is_intel);
 
+  if (binding_levels > 0 && bindings.view() != "false" && !has_places && !is_intel)
+    settings.put("OMP_PLACES", "cores", false);
+
   const MaybeText nested = parse_switch(settings.given("OMP_NESTED"));
   const auto stated = parse_number(settings.given("OMP_MAX_ACTIVE_LEVELS"));
   const bool implied = nested ? nested == "TRUE" : count_levels > 1 || binding_levels > 1;
@@ -107,10 +111,10 @@ void put_waiting(Settings &settings) {
                library.has_value());
   const Settings::Entry *usual = settings.find("KMP_BLOCKTIME");
   if (usual == nullptr || usual->is_set || (!policy && !active)) return;
-  settings.put(
-      "KMP_BLOCKTIME",
-      (Text() << (active ? INT_MAX : 0) << (usual->value.ends_with("ms") ? "ms" : "")).view(),
-      false);
+  // Since LLVM 18 it is counted in microseconds and shown with a unit.
+  const bool has_unit = usual->value.ends_with("ms");
+  const int longest = has_unit ? INT_MAX / 1000 : INT_MAX;
+  settings.put("KMP_BLOCKTIME", Text() << (active ? longest : 0) << (has_unit ? "ms" : ""));
 }
 
 void put_schedule(Settings &settings) {
@@ -135,14 +139,15 @@ void Libomp::describe_settings(Settings &settings) {
   const auto stack_size = global_icv(GlobalIcv::stack_size);
   if (target().pointer(layout().thread_table).value_or(0) == 0) return;
   if (settings.has_environment()) {
-    // LLVM 11 and 12 write no block.
-    put_defaults(settings,
-                 "OMP_DYNAMIC=false\nOMP_DEFAULT_DEVICE=0\nOMP_THREAD_LIMIT=2147483647\nOMP_"
-                 "DISPLAY_AFFINITY=false\n"
-                 "OMP_TARGET_OFFLOAD=DEFAULT\nOMP_TOOL=enabled\nOMP_DISPLAY_ENV=false");
     std::array<char, 16384> buffer;
     const auto block = find_defaults(target(), layout().thread_table);
     put_defaults(settings, block ? target().string(*block, buffer).value_or("") : "");
+    // LLVM 11 and 12 write no block, and the others write it before some of these have a value.
+    put_defaults(settings,
+                 "OMP_DYNAMIC=false\nOMP_DEFAULT_DEVICE=0\nOMP_THREAD_LIMIT=2147483647\nOMP_"
+                 "DISPLAY_AFFINITY=false\n"
+                 "OMP_TARGET_OFFLOAD=DEFAULT\nOMP_TOOL=enabled\nOMP_DISPLAY_ENV=false\nOMP_"
+                 "ALLOCATOR=omp_default_mem_alloc");
     for (const Settings::Entry &given : settings.environment()) put_given(settings, given);
     put_nesting(settings);
     put_waiting(settings);

@@ -61,6 +61,7 @@ Result<TaskRecord> Libomp::read_task(Address address) {
   // The compiler's own part of an explicit task, kmp_task_t, follows the record.
   if (has(flag::is_explicit))
     task.function = record.pointer(*size + layout().compiler_task.function);
+  if (!layout().is_since_llvm_13) task.priority.reset();
   if (has(flag::has_priority))
     task.priority = record.integer(*size + layout().compiler_task.priority);
 

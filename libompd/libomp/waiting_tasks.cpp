@@ -39,7 +39,8 @@ ompd_rc_t Libomp::visit_task_team(Address task_team, const TeamRecord &team, Rec
   Record record(target(), task_team + *offset);
   const Address queues = record.pointer(0);
   const int threads = std::min(record.integer(fields.thread_count_after_queues), team.size);
-  const bool has_detachable = record.integer(fields.has_proxies_after_queues) != 0;
+  const bool has_detachable =
+      record.integer(fields.has_proxies_after_queues) != 0 || !layout().is_since_llvm_13;
   ompd_rc_t code = record.complete() ? ompd_rc_ok : ompd_rc_error;
 
   for (int thread = 0; thread < threads && code == ompd_rc_ok; ++thread) {
@@ -125,9 +126,15 @@ ompd_rc_t Libomp::visit_detached_in_heap(Address thread, Address team, RecordSin
   const auto is_detached = [&](Address record) {
     const auto flags = target().read<std::uint32_t>(record + layout().task.flags).value_or(0);
     constexpr std::uint32_t wanted = flag::is_explicit | flag::detachable | flag::proxy;
-    return (flags & (wanted | flag::complete)) == wanted &&
-           target().pointer(record + layout().task.team) == team &&
-           target().pointer(record + layout().task.event_task) == record + task_size_;
+    if ((flags & (wanted | flag::complete)) != wanted ||
+        target().pointer(record + layout().task.team) != team)
+      return false;
+    bool has_event = false;
+    for (Offset offset = layout().task.event; offset < task_size_ && !has_event;
+         offset += pointer_size) {
+      has_event = target().pointer(record + offset) == record + task_size_;
+    }
+    return has_event;
   };
   const auto lists = find_free_lists(thread);
   for (Offset bin = 0; lists && bin < fields.bin_count; ++bin) {

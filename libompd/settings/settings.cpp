@@ -9,8 +9,8 @@ Settings::Settings(const Target &target) {
   const auto symbol = target.symbol("__environ", "libc.so.6");
   const auto list = symbol ? target.pointer(*symbol) : std::nullopt;
   List<char> buffer;
-  complete_ = buffer.resize(1U << 17U);  // The kernel's own limit for one variable.
-  for (Offset index = 0; list && complete_ && index < variable_limit; ++index) {
+  if (!buffer.resize(1U << 17U)) return;  // The kernel's own limit for one variable.
+  for (Offset index = 0; list && index < variable_limit; ++index) {
     const auto address = target.pointer(*list + index * pointer_size);
     has_environment_ = address == Address{0};
     if (!address || *address == 0) break;
@@ -22,7 +22,7 @@ Settings::Settings(const Target &target) {
     if (prefix != "OMP_" && prefix != "KMP_" && prefix != "GOMP") continue;
     std::string_view text = keep(target.string(*address, buffer.items()).value_or(""));
     const std::string_view name = take_until(text, '=');
-    complete_ = complete_ && environment_.push_back({name, trimmed(text), true});
+    if (!environment_.push_back({name, trimmed(text), true})) return;
   }
 }
 
@@ -34,7 +34,6 @@ std::string_view Settings::keep(std::string_view text) {
   const char *copy = copy_string(text);
   if (copy != nullptr && strings_.push_back(copy)) return {copy, text.size()};
   deallocate(copy);
-  complete_ = false;
   return "";
 }
 
@@ -56,13 +55,10 @@ void Settings::put(std::string_view name, std::string_view value, bool is_set) {
   } else if (entries_.push_back({keep(name), keep(value), is_set})) {
     std::rotate(entries_.items().begin() + place, entries_.items().end() - 1,
                 entries_.items().end());
-  } else {
-    complete_ = false;
   }
 }
 
 void Settings::put(std::string_view name, const Text &value) {
-  complete_ = complete_ && value.complete();
   put(name, value.view(), given(name).has_value());
 }
 

@@ -6,6 +6,7 @@
 
 namespace ompd {
 
+// If memory runs out, entries are missing; see Tool::failed_allocations.
 class Settings {
  public:
   struct Entry {
@@ -33,8 +34,6 @@ class Settings {
   const Entry *find(std::string_view name) const;
   // Sorted by name.
   std::span<const Entry> entries() const { return entries_.items(); }
-  // False if memory ran out on the way.
-  bool complete() const { return complete_; }
 
  private:
   std::string_view keep(std::string_view text);
@@ -43,7 +42,6 @@ class Settings {
   List<Entry> environment_;
   List<Entry> entries_;
   bool has_environment_ = false;
-  bool complete_ = true;
 };
 
 }  // namespace ompd

@@ -113,6 +113,23 @@ Address CodeMap::value_in(ompd_thread_context_t *thread, const Stack &stack, std
   }));
 }
 
+bool CodeMap::comes_after(const ompdx_frame_t &frame, EntryPoint::Role role) {
+  const Code code = at(frame);
+  if (code.owner != Code::Owner::program) return false;
+  const Address first = first_calls_.get({code.function, static_cast<std::uint64_t>(role)}, [&] {
+    Address found = UINT64_MAX;
+    x86::for_each_instruction(target_,
+                              target_.function_at(code.function).value_or(ompdx_function_t{}),
+                              [&](const x86::Instruction &instruction) {
+                                if (instruction.kind == x86::Instruction::Kind::call &&
+                                    at(x86::destination(target_, instruction)).has_role(role))
+                                  found = std::min(found, instruction.next);
+                              });
+    return found;
+  });
+  return first < frame.pc;
+}
+
 x86::Call CodeMap::previous_call(const ompdx_frame_t &frame) {
   const Address call = call_in(frame).address;
   if (call == 0) return {};

@@ -41,6 +41,8 @@ class CodeMap {
   Address entry_argument(ompd_thread_context_t *thread, std::size_t frame, EntryPoint::Role role);
   Address value_in(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame,
                    x86::Question question);
+  // Whether the frame's function calls such an entry point anywhere before the frame's place.
+  bool comes_after(const ompdx_frame_t &frame, EntryPoint::Role role);
   // The call shortly before the one that a frame is in.
   x86::Call previous_call(const ompdx_frame_t &frame);
 
@@ -59,6 +61,7 @@ class CodeMap {
   Cache<x86::Operand, 5> arguments_;
   Cache<x86::Operand, 6> values_;
   Cache<Address, 4> tail_arguments_;
+  Cache<Address, 6> first_calls_;
 };
 
 }  // namespace ompd

@@ -71,6 +71,7 @@ constexpr auto table = std::to_array<EntryPoint>({
     {"__kmpc_dispatch_fini_*", waits, ompt_state_wait_ordered},
     // It calls __kmp_fork_call, which runs the body, and then joins.
     {"__kmpc_fork_call", opens_region, join_barrier},
+    {"__kmpc_omp_task_begin_if0", starts_undeferred_task, ompt_state_overhead},
     {"__kmp_fork_call", other, ompt_state_overhead},
     {"__kmp_invoke_microtask", invokes_body, ompt_state_overhead},
     {"__kmpc_serialized_parallel", opens_for_program, ompt_state_overhead},

@@ -15,8 +15,9 @@ struct EntryPoint {
     takes_atomic_lock,
     reduces,
     creates_tasks,
-    gcc_barrier,   // GCC calls it for explicit and for worksharing barriers alike.
-    opens_region,  // On the stack from before a region starts until its body returns.
+    starts_undeferred_task,  // Returns before the program runs the body.
+    gcc_barrier,             // GCC calls it for explicit and for worksharing barriers alike.
+    opens_region,            // On the stack from before a region starts until its body returns.
     invokes_body,
     closes_region,
     opens_for_program,  // Returns before the program calls the body.

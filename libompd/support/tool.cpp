@@ -11,6 +11,7 @@ void *allocate(std::size_t bytes) {
   void *block = nullptr;
   const bool granted =
       tool().initialized() && tool().standard.alloc_memory(bytes, &block) == ompd_rc_ok;
+  if (!granted) ++tool().failed_allocations;
   return granted ? block : nullptr;
 }
 

@@ -15,6 +15,8 @@ namespace ompd {
 struct Tool {
   ompd_callbacks_t standard{};
   ompdx_callbacks_t extension{};
+  // Lets a long piece of work check once, at its end, that it had all its memory.
+  std::size_t failed_allocations = 0;
 
   bool initialized() const { return standard.alloc_memory != nullptr; }
 };

@@ -43,6 +43,8 @@ class Tracer {
         follow(instruction->kind == Kind::branch ? instruction->first.value : address, registers,
                branches, return_address);
       }
+      const bool may_call = instruction->kind == Kind::call || instruction->kind == Kind::jump;
+      if (may_call && trace_.passed_global == 0) trace_.passed_global = registers[rdi].global;
       if (instruction->kind == Kind::ret) {
         if (return_address == 0) return note_result(registers[rax]);
         address = std::exchange(return_address, 0);
@@ -53,8 +55,6 @@ class Tracer {
       } else if (instruction->kind == Kind::call && enter_calls_ && return_address == 0) {
         return_address = std::exchange(address, destination(target_, *instruction));
       } else {
-        if (instruction->kind == Kind::call && trace_.passed_global == 0)
-          trace_.passed_global = registers[rdi].global;
         execute(*instruction, registers);
       }
     }
@@ -69,8 +69,10 @@ class Tracer {
     trace_.returned_global = result.global;
   }
 
-  void execute(const Instruction &instruction, Registers &registers) const {
+  void execute(const Instruction &instruction, Registers &registers) {
     const Value result = result_of(instruction, registers);
+    if (result.chain.root == Accessor::Root::record_in_table && trace_.indexed_global == 0)
+      trace_.indexed_global = result.chain.anchor;
     for (Register reg = 0; reg < register_count; ++reg) {
       if (includes(instruction.written, reg)) registers[reg] = {};
     }

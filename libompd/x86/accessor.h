@@ -22,6 +22,7 @@ struct Trace {
   Accessor chain;               // The longest that any path returns; of length 0 if there is none.
   Address returned_global = 0;  // The one variable that some path returns, if there is just one.
   Address passed_global = 0;    // The first variable that is passed on as a first argument.
+  Address indexed_global = 0;   // The first variable that points at an array which is indexed.
 };
 
 // Follows every path through the function, and with `enter_calls` through those that it calls.

@@ -1,5 +1,7 @@
 #include "x86/calls.h"
 
+#include <array>
+
 namespace ompd::x86 {
 namespace {
 
@@ -70,22 +72,34 @@ Call previous_call(const Target &target, Address address) {
 Operand argument_at(const Target &target, Address address, Register which) {
   const auto function = target.function_at(address);
   if (!function) return {};
-  Operand argument;
-  Address set_at = 0;
+  struct Known {
+    Operand source;
+    Address set_at = 0;
+  };
+  std::array<Known, register_count + 1> registers{};
   for_each_instruction(target, *function, [&](const Instruction &instruction) {
     if (instruction.address >= address) return;
-    if (instruction.leaves_block() || includes(instruction.written, argument.base)) argument = {};
-    if (!includes(instruction.written, which)) return;
-    const Operand &source = instruction.second;
-    argument = {};
-    set_at = instruction.address;
-    if (instruction.kind == Kind::load_address && source.is_fixed_address()) {
-      argument = {.kind = Operand::Kind::constant, .value = source.value};
-    } else if (instruction.kind == Kind::move && (source.kind == Operand::Kind::constant ||
-                                                  preserved_register(source) != no_register)) {
-      argument = source;
+    const Operand &from = instruction.second;
+    Known result{{}, instruction.address};
+    if (instruction.kind == Kind::load_address && from.is_fixed_address()) {
+      result.source = {.kind = Operand::Kind::constant, .value = from.value};
+    } else if (instruction.kind == Kind::move &&
+               (from.kind == Operand::Kind::constant || preserved_register(from) != no_register)) {
+      result.source = from;
+    } else if (instruction.kind == Kind::move && from.kind == Operand::Kind::reg) {
+      result = registers[from.base];
     }
+    for (Register reg = 0; reg < register_count; ++reg) {
+      if (instruction.leaves_block() || includes(instruction.written, reg) ||
+          includes(instruction.written, registers[reg].source.base))
+        registers[reg] = {};
+    }
+    if (instruction.first.kind == Operand::Kind::reg &&
+        includes(instruction.written, instruction.first.base))
+      registers[instruction.first.base] = result;
   });
+  Operand argument = registers[which].source;
+  const Address set_at = registers[which].set_at;
   // Compilers merge like calls, so another path may arrive with another argument.
   for_each_instruction(target, *function, [&](const Instruction &instruction) {
     const Address to = instruction.first.value;

@@ -19,7 +19,9 @@ FoldedTree::NodeId FoldedTree::add(Node node, bool folds_chain) {
     const Node &inner = *nodes_[node.children.begin()->first];
     if (std::tie(inner.function, inner.place, inner.remark) ==
         std::tie(node.function, node.place, node.remark)) {
+      const Label label = node.label;
       node = inner;
+      node.label = label;
       ++node.levels;
     }
   }
@@ -51,6 +53,7 @@ Row FoldedTree::row_of(const Children::value_type &entry) const {
   Row row{"", shown.function, shown.place, shown.remark, shown.faulted && shown.children.empty()};
   switch (shown.label) {
   case Label::thread_nums: row.label = '[' + number_ranges(numbers, options_) + ']'; break;
+  case Label::none: break;
   case Label::tids: row.label = "tid " + number_ranges(numbers, options_); break;
   case Label::count: row.label = counted(numbers.size(), "task"); break;
   }
@@ -83,7 +86,7 @@ void FoldedTree::print_roots(const Children &roots) {
 void FoldedTree::print_group(const std::string &title, const Children &children) {
   if (children.empty()) return;
   print(title + '\n');
-  print_children(children, "", 1);
+  print_children(children, "", 0);
 }
 
 void FoldedTree::print_children(const Children &children, const std::string &indent,
@@ -97,8 +100,6 @@ void FoldedTree::print_children(const Children &children, const std::string &ind
   for (const auto *entry : entries) {
     if (!options_.full && rows.size() == rows_per_node) break;
     rows.push_back(row_of(*entry));
-    // An initial thread is alone in its region.
-    if (depth == 0 && rows.back().label == "[0]") rows.back().label.clear();
   }
   const Columns columns(rows);
   for (std::size_t index = 0; index < entries.size(); ++index) {

@@ -18,7 +18,7 @@ class FoldedTree {
 
   struct Node {
     // How the numbers that lead to the node are shown.
-    enum class Label { thread_nums, tids, count };
+    enum class Label { none, thread_nums, tids, count };
     Label label = Label::thread_nums;
     std::string function;
     std::string place;

@@ -117,7 +117,7 @@ Json task_json(const Snapshot &snapshot, const Task &task) {
           {"thread_num", or_null(task.thread_num)},
           {"scheduling_parent", or_null(task.scheduling_parent)},
           {"taskgroup", or_null(task.taskgroup)},
-          {"priority", task.priority},
+          {"priority", task.priority < 0 ? Json() : Json(task.priority)},
           {"icvs", task.icvs ? icvs_json(snapshot.icv_sets[*task.icvs]) : Json()},
           {"provenance",
            {{"status", name_of(task.status == Task::Status::suspended ? Provenance::inferred

@@ -28,7 +28,7 @@ class RegionTree {
       by_tid_[thread.tid] = &thread;
       const auto &openmp = thread.openmp;
       if (openmp && openmp->region) {
-        members_[*openmp->region][add_thread(thread, Node::Label::thread_nums)].push_back(
+        members_[*openmp->region][add_thread(thread, label_in(*openmp->region))].push_back(
             openmp->thread_num.value_or(0));
       } else {
         Children &group = !openmp ? foreign : openmp->idle() ? idle : unplaced;
@@ -44,6 +44,11 @@ class RegionTree {
   }
 
  private:
+  // An initial thread is alone in its region, and needs no number.
+  Node::Label label_in(RegionId region) const {
+    return snapshot_.regions[region].level == 0 ? Node::Label::none : Node::Label::thread_nums;
+  }
+
   Node node_at(std::optional<FrameId> place) const {
     Node node;
     if (place) {
@@ -103,6 +108,7 @@ class RegionTree {
     for (RegionId id = members_.size(); id-- > 0;) {
       const Region &region = snapshot_.regions[id];
       Node node = node_of(region);
+      if (region.parent) node.label = label_in(*region.parent);
       node.children = std::move(members_[id]);
       const FoldedTree::NodeId added =
           tree_.add(std::move(node), region.level > 0 && region.size == 1);

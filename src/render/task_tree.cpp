@@ -17,7 +17,7 @@ std::string TaskRows::remark_of(const Task &task, std::optional<SiteId> blocker)
   }
   if (!task.is_explicit()) return remark;
   for (const char *flag : flag_names(task.flags)) remark.append(", ").append(flag);
-  if (task.priority != 0) remark += ", priority " + std::to_string(task.priority);
+  if (task.priority > 0) remark += ", priority " + std::to_string(task.priority);
   return remark;
 }
 
@@ -25,7 +25,7 @@ FoldedTree::NodeId TaskRows::add(TaskId id, FoldedTree::Children children) {
   const Task &task = snapshot_.tasks[id];
   const auto blockers = snapshot_.blockers_of(id);
   const auto blocker =
-      blockers.empty() ? std::nullopt : snapshot_.tasks[blockers.front().blocker].site;
+      blockers.empty() ? std::nullopt : snapshot_.tasks[blockers.back().blocker].site;
   const bool is_leaf = children.empty() && !task.tid;
   const auto key = std::tuple(task.site, blocker, task.status, task.flags, task.priority);
   if (const auto known = is_leaf ? leaves_.find(key) : leaves_.end(); known != leaves_.end())

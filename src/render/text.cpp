@@ -71,8 +71,7 @@ std::string warnings(const Snapshot &snapshot, const TextOptions &options) {
   std::size_t shown = 0;
   for (const Warning &warning : snapshot.warnings) {
     if (!options.full && shown++ == shown_limit) {
-      return text + "… and " + counted(snapshot.warnings.size() - shown_limit, "more warning") +
-             " (--full shows all)\n";
+      return text + more(snapshot.warnings.size() - shown_limit, "warning");
     }
     text += Palette{options.colour}.caution("Warning:") + ' ' + printable(warning.message) + '\n';
   }

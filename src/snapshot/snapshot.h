@@ -109,7 +109,7 @@ struct Task {
   std::uint32_t flags = 0;  // OMPT's.
   std::uint32_t unknown_flags = 0;
   std::uint32_t region = 0;
-  int priority = 0;
+  int priority = 0;  // Negative if it is not known.
   std::optional<TaskId> parent;
   std::optional<SiteId> site;
   std::optional<std::uint32_t> taskgroup;  // Equal for the tasks of one taskgroup.

@@ -83,7 +83,9 @@ void StackTable::name_inner_bodies(std::span<const FrameId> frames) {
     Frame &inner = snapshot_.frames[frames[index]];
     const Frame &outer = snapshot_.frames[frames[index + 1]];
     if (!inner.construct || !outer.construct) continue;
-    if (inner.inlined || classify_outlined(inner.symbol) == Outlined::inner_body) {
+    const bool is_task_body = inner.symbol.starts_with(".omp_outlined.") &&
+                              classify_outlined(outer.symbol) == Outlined::task;
+    if (is_task_body || classify_outlined(inner.symbol) == Outlined::inner_body) {
       inner.construct = outer.construct;
       if (!outer.location.function.empty()) inner.location.function = outer.location.function;
     }

@@ -1,5 +1,7 @@
 #include <doctest/doctest.h>
 
+#include <nlohmann/json.hpp>
+
 #include "support/core_editor.h"
 #include "support/crash.h"
 
@@ -65,6 +67,37 @@ TEST_CASE(
   CHECK(output_of(inspect + quoted(crash.core) + ' ' +
                   quoted(source_file("scripts/capture-core.sh"))) == crash.report());
   CHECK((read_file(crash.core) == before));
+}
+
+TEST_CASE("each view shows its own part, in text and in JSON") {
+  const Crash crash(build_witnessed(both_runtimes[0], "tasks.c"), "tree", "OMP_DYNAMIC=false");
+  const std::string thread =
+      "--thread " + std::to_string(static_cast<int>(crash.snapshot().crash->tid));
+  const std::vector<std::pair<std::string, std::string>> views{
+      {"--view threads", "work_parallel; [1] of level 2"},
+      {"--view regions", "parallel, 3 threads"},
+      {"--view tasks", "initial task"},
+      {"--view icvs", "Global ICVs"},
+      {"--view control-vars", "Set for libgomp"},
+      {thread, "Raw stack"}};
+  for (const auto &view : views) {
+    const std::string text = crash.report(view.first);
+    CAPTURE(text);
+    for (const auto &other : views) CHECK(contains(text, other.second) == (view == other));
+  }
+  CHECK(contains(crash.report("--view tasks,icvs"), "Global ICVs"));
+  CHECK(contains(crash.report("--raw-stacks"), "GOMP_taskwait"));
+  CHECK_FALSE(contains(crash.report(), "GOMP_taskwait"));
+
+  const auto json = [&](const std::string &options) {
+    return nlohmann::json::parse(crash.report("--json " + options));
+  };
+  CHECK(json(thread).at("threads").size() == 1);
+  CHECK(json("--view tasks").at("tasks") == json("").at("tasks"));
+  CHECK_FALSE(json("--view tasks").contains("stacks"));
+  CHECK_FALSE(json("--view control-vars").contains("tasks"));
+  check_refusal("inspect --thread 0 " + quoted(crash.core), 2, "no thread with tid 0");
+  check_refusal("inspect --view task " + quoted(crash.core), 2, "control-vars");
 }
 
 TEST_CASE("colour is used only on a terminal, and not with NO_COLOR") {

@@ -45,6 +45,27 @@ void check_subset(const Snapshot &part, const Snapshot &whole) {
   }
 }
 
+// Returns how many of them still gave a report.
+int inspect_mutations(const CoreEditor &original, std::mt19937_64 &random) {
+  int reports = 0;
+  // Most of a core is zeros that nothing reads.
+  std::vector<std::size_t> used;
+  for (std::size_t at = 0; at + 8 <= original.bytes.size(); at += 8) {
+    if (original.bytes.compare(at, 8, std::string(8, '\0')) != 0) used.push_back(at);
+  }
+  for (int round = 0; round < 150; ++round) {
+    CoreEditor editor = original;
+    for (int word = 0; word < 5 * round; ++word) {
+      const std::size_t at = used[random() % used.size()];
+      if (word % 2 == 0)
+        editor.bytes.replace(at, 8, original.bytes, used[random() % used.size()], 8);
+      if (word % 2 == 1) editor.put(at, random() >> random() % 64);
+    }
+    reports += inspect_fully(editor.save()) ? 1 : 0;
+  }
+  return reports;
+}
+
 TEST_SUITE_BEGIN("corefile");
 
 TEST_CASE("a core that is cut anywhere gives a refusal, or a warning and only true facts") {
@@ -68,25 +89,12 @@ TEST_CASE("overwritten words never crash or stall the inspection") {
   std::mt19937_64 random(2);
   int reports = 0;
   for (const std::string &compiler : both_runtimes) {
-    const Crash crash(build_witnessed(compiler, "teams.c"), "serialized", small_core);
-    const CoreEditor original(crash.core);
-    // Most of a core is zeros that nothing reads.
-    std::vector<std::size_t> used;
-    for (std::size_t at = 0; at + 8 <= original.bytes.size(); at += 8) {
-      if (original.bytes.compare(at, 8, std::string(8, '\0')) != 0) used.push_back(at);
-    }
-    for (int round = 0; round < 150; ++round) {
-      CoreEditor editor = original;
-      for (int word = 0; word < 5 * round; ++word) {
-        const std::size_t at = used[random() % used.size()];
-        if (word % 2 == 0)
-          editor.bytes.replace(at, 8, original.bytes, used[random() % used.size()], 8);
-        if (word % 2 == 1) editor.put(at, random() >> random() % 64);
-      }
-      reports += inspect_fully(editor.save()) ? 1 : 0;
-    }
+    const CoreEditor teams(
+        Crash(build_witnessed(compiler, "teams.c"), "serialized", small_core).core);
+    const CoreEditor tasks(Crash(build_witnessed(compiler, "tasks.c"), "detach", small_core).core);
+    reports += inspect_mutations(teams, random) + inspect_mutations(tasks, random);
   }
-  CHECK(reports > 200);
+  CHECK(reports > 400);
 }
 
 TEST_SUITE_END();

@@ -3,6 +3,7 @@
 
 #include <cstdlib>
 #include <set>
+#include <sstream>
 
 #include "bridge/callbacks.h"
 #include "bridge/session.h"
@@ -218,6 +219,53 @@ TEST_CASE("a failed allocation at any point gives an error and leaks nothing") {
       failed = ompd_get_task_function(task.get(), &entry) != ompd_rc_ok;
       CHECK(failed == (allocator().calls > failing_call));
     }
+  }
+}
+
+TEST_CASE(
+    "each ancestor's flags, thread number and frames are those that OMPT gave the live program") {
+  for (const std::string level : {"-O0", "-O2"}) {
+    CAPTURE(level);
+    const Crash crash(build_witnessed("clang-19 -g " + level, "tasks.c",
+                                      quoted(build("clang-19 -c", "ompt_witness.c"))),
+                      "tree");
+    const inspector::Snapshot snapshot = crash.snapshot();
+    const corefile::Process process(crash.core);
+    const Debugger debugger(process, true);
+    const corefile::ThreadId tid = snapshot.crash->tid;
+    auto handle =
+        acquire<ompd_task_handle_t>(ompd_get_curr_task_handle, debugger.crashed_thread().get());
+    std::optional<TaskId> id = crashed_thread(snapshot).openmp->task;
+    int levels = 0;
+    for (const std::string &line : lines_of(crash.output)) {
+      if (!line.starts_with("ancestor " + std::to_string(static_cast<int>(tid)))) continue;
+      CAPTURE(line);
+      std::string word;
+      std::uint32_t flags = 0;
+      int thread_num = 0;
+      std::array<ompd_addr_t, 2> frames{};
+      std::istringstream(line) >> word >> word >> flags >> thread_num >> frames[0] >> frames[1];
+      const Task &task = snapshot.tasks.at(id.value());
+      CHECK(task.flags == flags);
+      CHECK(task.thread_num == thread_num);
+
+      ompd_frame_info_t exit{};
+      ompd_frame_info_t enter{};
+      REQUIRE(ompd_get_task_frame(handle.get(), &exit, &enter) == ompd_rc_ok);
+      // For a frame of the program OMPT gives the frame pointer, which optimised code does not
+      // keep.
+      for (const auto &[found, expected] : {std::pair(exit, frames[0]), {enter, frames[1]}}) {
+        if (level == "-O0" || (found.frame_flag & ompt_frame_application) == 0)
+          CHECK(found.frame_address.address == expected);
+      }
+      id = task.is_explicit() ? task.scheduling_parent : task.parent;
+      handle = acquire<ompd_task_handle_t>(
+          task.is_explicit() ? ompd_get_scheduling_task_handle : ompd_get_generating_task_handle,
+          handle.get());
+      ++levels;
+    }
+    CHECK(levels == 8);
+    CHECK_FALSE(id);
   }
 }
 

@@ -28,8 +28,7 @@ struct CrashOnCopy {
 
   static Path copy_of(const std::string &compiler, const std::string &soname) {
     Path copy = fresh_folder() / soname;
-    output_of("cp \"$(ldd " + quoted(build_witnessed(compiler, "teams.c")) + " | awk '/" + soname +
-              "/ {print $3}')\" " + quoted(copy));
+    fs::copy_file(linked_library(build_witnessed(compiler, "teams.c"), soname), copy);
     return copy;
   }
 

@@ -46,6 +46,11 @@ TEST_CASE("reports follow the JSON Schema") {
     reports.push_back(
         output_of(ompd_core() + " inspect --json " + quoted(crash.core) + " /bin/sh"));
   }
+  for (const std::string &compiler : both_runtimes) {
+    const Crash crash(build_witnessed(compiler, "tasks.c"), "detach", "OMP_PROC_BIND=close");
+    for (const char *view : {"", " --view tasks", " --view control-vars"})
+      reports.push_back(crash.report(std::string("--json") + view));
+  }
   CHECK(follows_schema(reports));
   CHECK_FALSE(follows_schema({R"({"schema_version": 1})"}));
 }

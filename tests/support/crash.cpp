@@ -7,6 +7,14 @@
 #include "snapshot/take_snapshot.h"
 
 namespace tests {
+namespace {
+
+Path &runtime_folder() {
+  static Path folder;
+  return folder;
+}
+
+}  // namespace
 
 Path build(const std::string &compiler, const std::string &source, const std::string &link) {
   static std::map<std::string, Path> built;
@@ -20,18 +28,38 @@ Path build(const std::string &compiler, const std::string &source, const std::st
   return built[command];
 }
 
-Path build_witnessed(const std::string &compiler, const std::string &source) {
-  return build(compiler + " -fopenmp", source, quoted(build("gcc -O2 -fPIC -c", "witness.c")));
+Path build_witnessed(const std::string &compiler, const std::string &source,
+                     const std::string &link) {
+  const bool may_be_older = !runtime_folder().empty() && compiler.starts_with("clang");
+  const std::string shim = may_be_older ? ' ' + quoted(build("gcc -c", "older_libomp.c")) : "";
+  return build(compiler + " -fopenmp", source,
+               quoted(build("gcc -O2 -fPIC -w -c", "witness.c")) + shim + ' ' + link);
+}
+
+UsingRuntime::UsingRuntime(const Path &folder) { runtime_folder() = folder; }
+UsingRuntime::~UsingRuntime() { runtime_folder().clear(); }
+
+std::vector<Path> installed_runtimes(const std::string &prefix) {
+  std::vector<Path> folders;
+  std::error_code absent;
+  for (const auto &entry :
+       std::filesystem::directory_iterator(source_file("build/runtimes"), absent)) {
+    if (entry.path().filename().string().starts_with(prefix)) folders.push_back(entry.path());
+  }
+  std::ranges::sort(folders);
+  return folders;
 }
 
 Crash::Crash(Path crashing, const std::string &arguments, const std::string &environment)
     : program(std::move(crashing)), core(fresh_folder() / "core") {
-  // For a run of the same tests on another build of the runtimes.
-  const char *runtimes = std::getenv("TEST_RUNTIME_PATH");
-  output = output_of(
-      "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtimes != nullptr ? runtimes : "") + ' ' +
-      environment + " timeout 60 " + quoted(source_file("scripts/capture-core.sh")) + ' ' +
-      quoted(core) + ' ' + quoted(program) + ' ' + arguments);
+  const std::string command = "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtime_folder()) +
+                              ' ' + environment + " timeout 60 " +
+                              quoted(source_file("scripts/capture-core.sh")) + ' ' + quoted(core) +
+                              ' ' + quoted(program) + ' ' + arguments;
+  Output result = run(command);
+  if (result.status != 0) throw std::runtime_error(command + " failed: " + result.err);
+  output = std::move(result.out);
+  errors = std::move(result.err);
 }
 
 Crash::~Crash() {
@@ -44,6 +72,11 @@ inspector::Snapshot Crash::snapshot() const { return inspector::take_snapshot(co
 std::string Crash::report(const std::string &options) const {
   return output_of(ompd_core() + " inspect " + options + ' ' + quoted(core) + ' ' +
                    quoted(program));
+}
+
+Path linked_library(const Path &program, const std::string &soname) {
+  return lines_of(output_of("ldd " + quoted(program) + " | awk '/" + soname + "/ {print $3}'"))
+      .at(0);
 }
 
 std::string ompd_core() { return quoted(OMPD_CORE_PROGRAM); }

@@ -9,10 +9,23 @@ namespace tests {
 // `compiler` includes its flags. The same build is made only once.
 Path build(const std::string &compiler, const std::string &source, const std::string &link = "");
 // A program that reports on its threads through testdata/witness.h.
-Path build_witnessed(const std::string &compiler, const std::string &source);
+Path build_witnessed(const std::string &compiler, const std::string &source,
+                     const std::string &link = "");
 
 // One of each OpenMP runtime, at the usual optimisation.
 inline const std::vector<std::string> both_runtimes{"gcc -g -O2", "clang-19 -g -O2"};
+
+// While one exists, programs are built for and run on the runtime in a folder of build/runtimes.
+class UsingRuntime {
+ public:
+  explicit UsingRuntime(const Path &folder);
+  UsingRuntime(const UsingRuntime &) = delete;
+  UsingRuntime &operator=(const UsingRuntime &) = delete;
+  ~UsingRuntime();
+};
+
+// The folders that scripts/install-runtimes.sh has filled, whose names start with `prefix`.
+std::vector<Path> installed_runtimes(const std::string &prefix);
 
 class Crash {
  public:
@@ -28,9 +41,12 @@ class Crash {
   Path program;
   Path core;
   std::string output;
+  std::string errors;
 };
 
 std::string ompd_core();
+// The file that the loader finds for one of a program's libraries.
+Path linked_library(const Path &program, const std::string &soname);
 
 const inspector::Thread &crashed_thread(const inspector::Snapshot &snapshot);
 // The functions of a thread's frames in the program, innermost first, joined by spaces.

@@ -7,6 +7,8 @@
 #include <set>
 #include <sstream>
 
+#include "render/words.h"
+
 namespace tests {
 namespace {
 
@@ -86,6 +88,18 @@ std::set<std::size_t> check_regions(const Json &regions, const Json &openmp, con
   return ids;
 }
 
+// It ends where the initial thread's own code starts, and has none of the runtime.
+void check_unified_stack(const Json &report, const Json &thread, Lines lines) {
+  const Json &stack = report.at("stacks").at(thread.at("logical_stack").get<std::size_t>());
+  CHECK(stack.at("end") == "complete");
+  for (const Json &frame : stack.at("frames")) CHECK(frame.at("owner") != "runtime");
+  if (lines != Lines::all) return;
+  REQUIRE_FALSE(stack.at("frames").empty());
+  const std::string outermost = stack.at("frames").back().at("function");
+  CHECK_MESSAGE((outermost == "main" || outermost == "teams" || outermost.starts_with("root_")),
+                outermost);
+}
+
 }  // namespace
 
 void check_against_witnesses(const Crash &crash, Lines lines) {
@@ -113,6 +127,7 @@ void check_against_witnesses(const Crash &crash, Lines lines) {
     }
     live_regions.merge(check_regions(report.at("regions"), openmp, witness, lines));
     CHECK(seats.emplace(openmp.at("region"), openmp.at("thread_num")).second);
+    check_unified_stack(report, thread, lines);
     if (witness.line != 0 && lines == Lines::all)
       CHECK(thread.at("location").at("line") == witness.line);
   }
@@ -128,6 +143,33 @@ void check_against_witnesses(const Crash &crash, Lines lines) {
   // libgomp ends the workers that it has no more use for.
   for (const auto &entry : witnesses)
     CHECK((tids.contains(entry.first) || entry.second.state == "idle"));
+}
+
+void check_teams(const std::string &compiler, const std::string &environment, Lines lines,
+                 const std::string &link) {
+  CAPTURE(compiler);
+  for (const std::string name :
+       {"serial", "flat", "nested", "serialized", "idle", "idle_under_serialized", "shrunk",
+        "after_nested", "roots", "mutexes", "barriers", "tasks_at_join", "task_waits", "tail_calls",
+        "combined"}) {
+    CAPTURE(name);
+    check_against_witnesses(Crash(build_witnessed(compiler, "teams.c", link), name, environment),
+                            lines);
+  }
+}
+
+void check_wait_ids(const std::string &compiler, const std::string &link) {
+  const Crash crash(build_witnessed(compiler, "waits.c", link), "locks");
+  std::multiset<std::string> reported;
+  for (const inspector::Thread &thread : crash.snapshot().threads) {
+    const auto &wait_id = thread.openmp.value().wait_id;
+    reported.insert(std::to_string(static_cast<int>(thread.tid)) + ' ' + thread.openmp->state +
+                    (wait_id ? ' ' + inspector::hex(wait_id->value) : ""));
+  }
+  const auto lines = lines_of(crash.output);
+  CAPTURE(crash.core);
+  for (const std::string &line : lines) CHECK_MESSAGE(reported.contains(line), line);
+  CHECK(reported.size() == lines.size());
 }
 
 }  // namespace tests
