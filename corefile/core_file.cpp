@@ -47,7 +47,7 @@ InputError cut_too_short(const std::string &path) {
 }  // namespace
 
 CoreFile::CoreFile(const std::string &path) : file_(path) {
-  file_.expect_random_access();
+  file_.set_read_ahead(false);
   const Bytes bytes = file_.bytes();
   if (!has_core_header(bytes)) throw InputError(path + " " + why_not_a_core(bytes));
   const auto file = value_at<Elf64_Ehdr>(bytes);

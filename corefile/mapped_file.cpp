@@ -44,7 +44,9 @@ MappedFile::MappedFile(const std::string &path, Access access) {
   data_ = {static_cast<std::byte *>(data), Unmap{size}};
 }
 
-void MappedFile::expect_random_access() const { madvise(data_.get(), bytes().size(), MADV_RANDOM); }
+void MappedFile::set_read_ahead(bool enabled) const {
+  madvise(data_.get(), bytes().size(), enabled ? MADV_NORMAL : MADV_RANDOM);
+}
 
 void MappedFile::release_pages() const { madvise(data_.get(), bytes().size(), MADV_DONTNEED); }
 

@@ -107,6 +107,7 @@ typedef struct ompdx_task_info_t {
   uint32_t unknown_flags;
   ompdx_task_status_t status;
   int32_t priority; /* -1 if the runtime does not store it. */
+  int32_t may_have_dependents;
 } ompdx_task_info_t;
 
 ompd_rc_t ompdx_get_task_info(ompd_task_handle_t *task, ompdx_task_info_t *info);

@@ -58,6 +58,7 @@ Result<TaskRecord> Libgomp::read_task(Address address) {
   if (kind == waiting)
     task.status =
         record.pointer(fields.blocker_count) != 0 ? ompdx_task_blocked : ompdx_task_queued;
+  task.may_have_dependents = record.pointer(fields.dependents) != 0;
   if (kind > tied) task.status = ompdx_task_detached;
   return record.complete() && kind >= implicit && kind <= detached ? Result(task) : ompd_rc_error;
 }

@@ -72,12 +72,14 @@ Result<TaskRecord> Libomp::read_task(Address address) {
   // Not every compiler passes the mergeable clause on.
   (has(flag::mergeable) ? task.flags : task.unknown_flags) |= ompt_task_mergeable;
 
+  const Address node = record.pointer(fields.dependence_node);
+  task.may_have_dependents =
+      node != 0 && target().pointer(node + layout().dependence_node.successors) != Address{0};
   if (has(flag::complete)) {
     task.status = ompdx_task_complete;
   } else if (has(flag::detachable) && has(flag::proxy)) {
     task.status = ompdx_task_detached;
   } else if (!has(flag::started)) {
-    const Address node = record.pointer(fields.dependence_node);
     const bool blocked =
         node != 0 && target().read<std::int32_t>(node + layout().dependence_node.blocker_count) > 0;
     task.status = blocked ? ompdx_task_blocked : ompdx_task_queued;

@@ -14,6 +14,19 @@ using Json = nlohmann::ordered_json;
 
 constexpr int schema_version = 1;
 
+struct Member {
+  const char *key;
+  mutable Json value;
+};
+
+// Several times faster than the library's own braces, which make an array of each pair first.
+Json object(std::initializer_list<Member> members) {
+  Json::object_t result;
+  result.reserve(members.size());
+  for (const Member &member : members) result.emplace_back(member.key, std::move(member.value));
+  return result;
+}
+
 template <class T>
 Json or_null(const std::optional<T> &value) {
   return value ? Json(*value) : Json();
@@ -39,9 +52,9 @@ Json array_of(const Items &items, Convert convert) {
 
 Json location_json(const Location &location) {
   if (!location.known()) return nullptr;
-  return {{"file", or_null(location.file)},
-          {"line", line_or_null(location.line)},
-          {"function", or_null(location.function)}};
+  return object({{"file", or_null(location.file)},
+                 {"line", line_or_null(location.line)},
+                 {"function", or_null(location.function)}});
 }
 
 Json address_json(const std::optional<Address> &address) {
@@ -49,19 +62,19 @@ Json address_json(const std::optional<Address> &address) {
 }
 
 Json crash_json(const Crash &crash) {
-  return {{"signal", crash.signal},
-          {"signal_number", crash.signal_number},
-          {"tid", crash.tid},
-          {"address", address_json(crash.address)},
-          {"code", or_null(crash.code)},
-          {"sender_pid", or_null(crash.sender_pid)}};
+  return object({{"signal", crash.signal},
+                 {"signal_number", crash.signal_number},
+                 {"tid", crash.tid},
+                 {"address", address_json(crash.address)},
+                 {"code", or_null(crash.code)},
+                 {"sender_pid", or_null(crash.sender_pid)}});
 }
 
 Json icvs_json(const Icvs &icvs) {
-  Json object = Json::object();
+  Json values = Json::object();
   for (const auto &[name, value] : icvs)
-    object[name] = std::visit([](const auto &held) { return Json(held); }, value);
-  return object;
+    values[name] = std::visit([](const auto &held) { return Json(held); }, value);
+  return values;
 }
 
 Json runtime_json(const Runtime &runtime) {
@@ -71,110 +84,112 @@ Json runtime_json(const Runtime &runtime) {
     values[variable.name] = variable.value;
     if (variable.is_set) set.push_back(variable.name);
   }
-  return {{"kind", runtime.kind},
-          {"path", runtime.path},
-          {"version", or_null(runtime.version)},
-          {"layout_known", runtime.layout_known},
-          {"icvs", icvs_json(runtime.icvs)},
-          {"control_vars", std::move(values)},
-          {"control_vars_set", std::move(set)}};
+  return object({{"kind", runtime.kind},
+                 {"path", runtime.path},
+                 {"version", or_null(runtime.version)},
+                 {"layout_known", runtime.layout_known},
+                 {"icvs", icvs_json(runtime.icvs)},
+                 {"control_vars", std::move(values)},
+                 {"control_vars_set", std::move(set)}});
 }
 
 Json openmp_json(const OpenMpThread &openmp) {
   const bool placed = openmp.region || openmp.idle();
-  return {{"thread_num", or_null(openmp.thread_num)},
-          {"region", or_null(openmp.region)},
-          {"task", or_null(openmp.task)},
-          {"state", openmp.state},
-          {"wait_id", address_json(openmp.wait_id)},
-          {"icvs", icvs_json(openmp.icvs)},
-          {"provenance",
-           {{"region", name_of(placed ? Provenance::read : Provenance::unknown)},
-            {"state",
-             name_of(openmp.state == "undefined" ? Provenance::unknown : Provenance::inferred)}}}};
+  return object(
+      {{"thread_num", or_null(openmp.thread_num)},
+       {"region", or_null(openmp.region)},
+       {"task", or_null(openmp.task)},
+       {"state", openmp.state},
+       {"wait_id", address_json(openmp.wait_id)},
+       {"icvs", icvs_json(openmp.icvs)},
+       {"provenance",
+        object({{"region", name_of(placed ? Provenance::read : Provenance::unknown)},
+                {"state", name_of(openmp.state == "undefined" ? Provenance::unknown
+                                                              : Provenance::inferred)}})}});
 }
 
 Json thread_json(const Snapshot &snapshot, const Thread &thread) {
-  return {
-      {"tid", thread.tid},
-      {"stack", thread.stack},
-      {"logical_stack", thread.logical_stack},
-      {"location", thread.place ? location_json(snapshot.frames[*thread.place].location) : Json()},
-      {"openmp", thread.openmp ? openmp_json(*thread.openmp) : Json()}};
+  return object(
+      {{"tid", thread.tid},
+       {"stack", thread.stack},
+       {"logical_stack", thread.logical_stack},
+       {"location", thread.place ? location_json(snapshot.frames[*thread.place].location) : Json()},
+       {"openmp", thread.openmp ? openmp_json(*thread.openmp) : Json()}});
 }
 
 Json task_json(const Snapshot &snapshot, const Task &task) {
   const Site site = task.site ? snapshot.sites[*task.site] : Site{};
-  return {{"kind", kind_name(task.kind)},
-          {"status", status_name(task.status)},
-          {"flags", flag_names(task.flags)},
-          {"unknown_flags", flag_names(task.unknown_flags)},
-          {"ompt_flags", task.flags},
-          {"parent", or_null(task.parent)},
-          {"region", task.region},
-          {"location", location_json(site.location)},
-          {"tid", or_null(task.tid)},
-          {"thread_num", or_null(task.thread_num)},
-          {"scheduling_parent", or_null(task.scheduling_parent)},
-          {"taskgroup", or_null(task.taskgroup)},
-          {"priority", task.priority < 0 ? Json() : Json(task.priority)},
-          {"icvs", task.icvs ? icvs_json(snapshot.icv_sets[*task.icvs]) : Json()},
-          {"provenance",
-           {{"status", name_of(task.status == Task::Status::suspended ? Provenance::inferred
-                                                                      : Provenance::read)},
-            {"location", name_of(site.provenance)}}}};
+  return object({{"kind", kind_name(task.kind)},
+                 {"status", status_name(task.status)},
+                 {"flags", flag_names(task.flags)},
+                 {"unknown_flags", flag_names(task.unknown_flags)},
+                 {"ompt_flags", task.flags},
+                 {"parent", or_null(task.parent)},
+                 {"region", task.region},
+                 {"location", location_json(site.location)},
+                 {"tid", or_null(task.tid)},
+                 {"thread_num", or_null(task.thread_num)},
+                 {"scheduling_parent", or_null(task.scheduling_parent)},
+                 {"taskgroup", or_null(task.taskgroup)},
+                 {"priority", task.priority < 0 ? Json() : Json(task.priority)},
+                 {"icvs", task.icvs ? icvs_json(snapshot.icv_sets[*task.icvs]) : Json()},
+                 {"provenance", object({{"status", name_of(task.status == Task::Status::suspended
+                                                               ? Provenance::inferred
+                                                               : Provenance::read)},
+                                        {"location", name_of(site.provenance)}})}});
 }
 
 Json construct_json(const Construct &construct) {
-  return {{"kind", or_null(name_of(construct.kind, "", "parallel", "task"))},
-          {"file", or_null(construct.file)},
-          {"line", line_or_null(construct.line)}};
+  return object({{"kind", or_null(name_of(construct.kind, "", "parallel", "task"))},
+                 {"file", or_null(construct.file)},
+                 {"line", line_or_null(construct.line)}});
 }
 
 Json frame_json(const Frame &frame) {
-  return {{"pc", hex(frame.pc.value)},
-          {"module", or_null(frame.module)},
-          {"module_address", frame.module.empty() ? Json() : Json(hex(frame.module_address))},
-          {"function", or_null(frame.location.function)},
-          {"file", or_null(frame.location.file)},
-          {"line", line_or_null(frame.location.line)},
-          {"inlined", frame.inlined},
-          {"symbol", or_null(frame.symbol)},
-          {"construct", frame.construct ? construct_json(*frame.construct) : Json()},
-          {"owner", name_of(frame.owner, "program", "runtime", "system")},
-          {"signal_trampoline", frame.signal_trampoline},
-          {"provenance", name_of(frame.provenance)}};
+  return object(
+      {{"pc", hex(frame.pc.value)},
+       {"module", or_null(frame.module)},
+       {"module_address", frame.module.empty() ? Json() : Json(hex(frame.module_address))},
+       {"function", or_null(frame.location.function)},
+       {"file", or_null(frame.location.file)},
+       {"line", line_or_null(frame.location.line)},
+       {"inlined", frame.inlined},
+       {"symbol", or_null(frame.symbol)},
+       {"construct", frame.construct ? construct_json(*frame.construct) : Json()},
+       {"owner", name_of(frame.owner, "program", "runtime", "system")},
+       {"signal_trampoline", frame.signal_trampoline},
+       {"provenance", name_of(frame.provenance)}});
 }
 
 Json stack_json(const Snapshot &snapshot, const Stack &stack) {
   Json frames = array_of(stack.frames, [&](FrameId id) { return frame_json(snapshot.frames[id]); });
   for (const Recursion &recursion : stack.recursions) {
-    frames[recursion.start]["recursion"] = {{"frames", recursion.length},
-                                            {"count", recursion.count}};
+    frames[recursion.start]["recursion"] =
+        object({{"frames", recursion.length}, {"count", recursion.count}});
   }
-  return {{"frames", std::move(frames)},
-          {"end", name_of(stack.end, "complete", "no_unwind_info", "missing_memory", "corrupt",
-                          "too_deep", "unknown_parent")}};
+  return object({{"frames", std::move(frames)},
+                 {"end", name_of(stack.end, "complete", "no_unwind_info", "missing_memory",
+                                 "corrupt", "too_deep", "unknown_parent")}});
 }
 
 Json region_json(const Region &region) {
-  return {{"parent", or_null(region.parent)},
-          {"level", region.level},
-          {"active_level", region.active_level},
-          {"size", region.size},
-          {"location", location_json(region.site.location)},
-          {"invoker", region.invoked_by_program
-                          ? Json(*region.invoked_by_program ? "program" : "runtime")
-                          : Json()},
-          {"encountering_task", or_null(region.encountering_task)},
-          {"runtime", region.runtime},
-          {"primary_tid", or_null(region.primary)},
-          {"encountering_thread_num", or_null(region.encountering_thread_num)},
-          {"provenance",
-           {{"team", name_of(Provenance::read)},
-            {"location", name_of(region.site.provenance)},
-            {"invoker",
-             name_of(region.invoked_by_program ? Provenance::inferred : Provenance::unknown)}}}};
+  return object({{"parent", or_null(region.parent)},
+                 {"level", region.level},
+                 {"active_level", region.active_level},
+                 {"size", region.size},
+                 {"location", location_json(region.site.location)},
+                 {"invoker", region.invoked_by_program
+                                 ? Json(*region.invoked_by_program ? "program" : "runtime")
+                                 : Json()},
+                 {"encountering_task", or_null(region.encountering_task)},
+                 {"runtime", region.runtime},
+                 {"primary_tid", or_null(region.primary)},
+                 {"encountering_thread_num", or_null(region.encountering_thread_num)},
+                 {"provenance", object({{"team", name_of(Provenance::read)},
+                                        {"location", name_of(region.site.provenance)},
+                                        {"invoker", name_of(region.invoked_by_program
+                                                                ? Provenance::inferred
+                                                                : Provenance::unknown)}})}});
 }
 
 // Escaping all but ASCII keeps a name's control characters harmless when the JSON is printed.
@@ -239,10 +254,10 @@ void render_json(const Snapshot &snapshot, const View &view, const Writer &write
   const ProcessFacts &process = snapshot.process;
   Document document(write);
   document.member("schema_version", dump(schema_version));
-  document.member("process", dump({{"pid", or_null(process.pid)},
-                                   {"executable", or_null(process.executable)},
-                                   {"arch", process.arch},
-                                   {"rank", or_null(process.rank)}}));
+  document.member("process", dump(object({{"pid", or_null(process.pid)},
+                                          {"executable", or_null(process.executable)},
+                                          {"arch", process.arch},
+                                          {"rank", or_null(process.rank)}})));
   document.member("crash", dump(snapshot.crash ? crash_json(*snapshot.crash) : Json()));
   document.array("runtimes", snapshot.runtimes,
                  [](const Runtime &runtime) { return dump(runtime_json(runtime)); });
@@ -261,7 +276,7 @@ void render_json(const Snapshot &snapshot, const View &view, const Writer &write
     write_tasks(snapshot, document);
   }
   document.array("warnings", snapshot.warnings, [](const Warning &warning) {
-    return dump({{"kind", warning.kind}, {"message", warning.message}});
+    return dump(object({{"kind", warning.kind}, {"message", warning.message}}));
   });
   document.close();
 }

@@ -17,7 +17,7 @@ OpenMpReader::OpenMpReader(Debuggee &debuggee, Snapshot &snapshot)
     : process_(debuggee.process()),
       snapshot_(snapshot),
       directives_(process_),
-      tasks_(directives_, snapshot) {
+      tasks_(process_.core(), directives_, snapshot) {
   const auto add = [&](const corefile::Module &module) {
     auto session = Session::open(debuggee, module);
     if (!session) return;

@@ -9,6 +9,8 @@ namespace {
 
 using Status = Task::Status;
 
+constexpr TaskId tasks_between_releases = 1U << 14U;
+
 // Runs one of the extension's walks with a lambda. No exception may pass through the library.
 template <class Walk, class Start, class Visitor>
 ompd_rc_t visit(Walk walk, Start *start, Visitor visitor) {
@@ -74,9 +76,13 @@ std::optional<SiteId> TaskReader::site_of(ompd_task_handle_t *handle, ompd_addr_
 
 TaskReader::Added TaskReader::insert(ompd_task_handle_t *handle, const ompdx_task_info_t &info,
                                      RegionId region) {
-  const auto [entry, is_new] =
-      ids_[region].try_emplace(info.id, static_cast<TaskId>(snapshot_.tasks.size()));
-  if (!is_new) return {entry->second, false};
+  const auto id = static_cast<TaskId>(snapshot_.tasks.size());
+  // A queued task that nothing waits for is met only once, and nothing will look for it.
+  if (info.status != ompdx_task_queued || info.may_have_dependents != 0) {
+    const auto [entry, is_new] = ids_[region].try_emplace(info.id, id);
+    if (!is_new) return {entry->second, false};
+  }
+  if (id % tasks_between_releases == tasks_between_releases - 1) core_.expect_bulk_reads();
   Task task;
   task.kind = kind_of(info.flags);
   task.status = status_of(info.status);
@@ -88,8 +94,8 @@ TaskReader::Added TaskReader::insert(ompd_task_handle_t *handle, const ompdx_tas
     task.taskgroup = taskgroups_.try_emplace(info.taskgroup, taskgroups_.size()).first->second;
   if (info.site != 0) task.site = site_of(handle, info.site);
   snapshot_.tasks.push_back(task);
-  followed_.push_back(false);
-  return {entry->second, true};
+  followed_.push_back(info.may_have_dependents == 0 && info.status != ompdx_task_started);
+  return {id, true};
 }
 
 // Adds the ancestors too: one that has finished is on no thread and in no queue.

@@ -17,8 +17,8 @@ struct TaskFrames {
 
 class TaskReader {
  public:
-  TaskReader(Directives &directives, Snapshot &snapshot)
-      : directives_(directives), snapshot_(snapshot) {}
+  TaskReader(const corefile::CoreFile &core, Directives &directives, Snapshot &snapshot)
+      : core_(core), directives_(directives), snapshot_(snapshot) {}
 
   // Adds the tasks on a thread, and those that wait for them. Returns the current one.
   std::optional<TaskId> read_thread(const Session &session, const ThreadHandle &handle,
@@ -45,6 +45,7 @@ class TaskReader {
   template <class Walk, class Start>
   void add_unstarted(Walk walk, Start *start, RegionId region);
 
+  const corefile::CoreFile &core_;
   Directives &directives_;
   Snapshot &snapshot_;
   std::vector<std::unordered_map<ompd_addr_t, TaskId>> ids_;  // For each region.

@@ -41,10 +41,9 @@ bool is_displayed_wrongly(const std::string &name, const std::string &runtime,
                           const std::string &environment) {
   const std::string folder = Path(runtime).parent_path().filename();
   const int gcc = folder.starts_with("libgomp-") ? std::stoi(folder.substr(8)) : 12;
-  const bool is_derived =
-      name == "OMP_NUM_THREADS" || name == "OMP_MAX_ACTIVE_LEVELS" || name == "OMP_NESTED";
+  const bool is_derived = name == "OMP_NUM_THREADS" || name == "OMP_MAX_ACTIVE_LEVELS";
   return (gcc < 9 && name == "OMP_SCHEDULE") ||
-         (gcc >= 13 && is_derived && !contains(environment, name));
+         (gcc >= 13 && (name == "OMP_NESTED" || (is_derived && !contains(environment, name))));
 }
 
 }  // namespace

@@ -32,6 +32,12 @@ class CoreFile final : public Memory {
   // See MappedFile::release_pages.
   void release_pages() const { file_.release_pages(); }
 
+  // For a reader that is going through much of the heap, to call now and then.
+  void expect_bulk_reads() const {
+    file_.release_pages();
+    file_.set_read_ahead(true);
+  }
+
   std::uint64_t size() const { return file_.bytes().size(); }
   // The size that the headers promise: more than size() if the file was cut short.
   std::uint64_t expected_size() const { return expected_size_; }

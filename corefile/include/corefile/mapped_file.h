@@ -20,8 +20,8 @@ class MappedFile {
   Bytes bytes() const { return {data_.get(), data_.get_deleter().size}; }
   std::time_t modified() const { return modified_; }
 
-  // Tells the kernel not to read ahead: only scattered pages will be touched.
-  void expect_random_access() const;
+  // Reading ahead is a waste when only scattered pages will be touched.
+  void set_read_ahead(bool enabled) const;
   // Drops the touched pages from the resident set. Views stay valid.
   void release_pages() const;
 
