@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: make-workloads.sh FOLDER. Leaves FOLDER/NAME/{core,app} for each workload (about 6 GiB).
+# Usage: make-workloads.sh FOLDER. Leaves FOLDER/NAME/{core,app} for each workload (about 7 GiB).
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 mkdir -p "$1" && cd "$1"
@@ -9,11 +9,13 @@ crash() { # NAME EXECUTABLE ARGUMENT...
   shift 2
   mkdir -p "$name" && ln -f "$app" "$name/app"
   env -i PATH="$PATH" OMP_STACKSIZE=256K OMP_WAIT_POLICY=passive KMP_WARNINGS=0 \
+    KMP_ENABLE_TASK_THROTTLING=0 \
     "$here/../scripts/capture-core.sh" "$name/core" "$name/app" "$@"
 }
 
 clang++-19 -g -O2 -fopenmp "$here/wide.cpp" -o wide-clang
 g++ -g -O2 -fopenmp "$here/wide.cpp" -o wide-gcc
+clang++-19 -g -O2 -fopenmp "$here/tasks.cpp" -o tasks-clang
 g++ -g -O2 -c "$here/heavy_unit.cpp" -o unit.o
 objcopy --wildcard --localize-symbol='_Z11count_words*' unit.o
 units=()
@@ -25,3 +27,4 @@ crash clang-256 wide-clang 256
 crash clang-2048 wide-clang 2048
 crash gcc-4gib wide-gcc 64 4096
 crash large-dwarf wide-heavy 32
+crash million-tasks tasks-clang 1000000

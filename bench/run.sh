@@ -5,7 +5,7 @@
 set -euo pipefail
 folder=$(realpath -m "${1:-$(dirname "$0")/../build/workloads}")
 workloads=("${@:2}")
-((${#workloads[@]} > 0)) || workloads=(clang-8 clang-256 clang-2048 gcc-4gib large-dwarf)
+((${#workloads[@]} > 0)) || workloads=(clang-8 clang-256 clang-2048 gcc-4gib large-dwarf million-tasks)
 cd "$(dirname "$0")/.."
 source scripts/common.sh
 
@@ -13,7 +13,7 @@ install_packages "${build_packages[@]}" clang-19 libomp-19-dev gdb lldb-19 elfut
   hyperfine time
 configure
 ninja -C build cli/ompd-core >&2
-[[ -s $folder/large-dwarf/core ]] || bench/make-workloads.sh "$folder"
+[[ -s $folder/million-tasks/core ]] || bench/make-workloads.sh "$folder"
 tool=$PWD/build/cli/ompd-core
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -25,7 +25,7 @@ measure() {
   local runs=$1
   shift
   /usr/bin/time -q -f %M -o "$scratch/memory" "$@" >"$scratch/output" 2>&1 || true
-  grep -q 'wide\.cpp' "$scratch/output" || return 0
+  grep -qE '(wide|tasks)\.cpp' "$scratch/output" || return 0
   hyperfine -N -i --runs "$runs" --export-csv "$scratch/times" "$(printf '%q ' "$@")" &>/dev/null
   echo "$(awk -F, 'END { print $(NF - 1) }' "$scratch/times") $(<"$scratch/memory")"
 }
@@ -47,7 +47,7 @@ for workload in "${workloads[@]}"; do
     !best_time || $2 < best_time { best_time = $2 }
     !least_memory || $3 < least_memory { least_memory = $3 }
     END {
-      printf "| %s |%s %.0fx / %.0fx | %.2f / %.2f |\n", workload, cells,
+      printf "| %s |%s %.1fx / %.1fx | %.2f / %.2f |\n", workload, cells,
         best_time / time["text"], best_time / time["json"],
         memory["text"] / least_memory, memory["json"] / least_memory
     }'

@@ -25,6 +25,11 @@ std::string demangle_cxx(const std::string &symbol) {
 
 std::string source_name(std::string_view symbol) {
   std::string name(symbol.substr(0, symbol.find_first_of(".@")));
+  // Clang's entry for code that may run on a device: __omp_offloading_DEVICE_FILE_function_lLINE.
+  if (constexpr std::string_view entry = "__omp_offloading_"; name.starts_with(entry)) {
+    const std::size_t start = name.find('_', name.find('_', entry.size()) + 1) + 1;
+    name = name.substr(start, name.rfind("_l") - start);
+  }
   if (name.starts_with("_Z")) return demangle_cxx(name);
 
   constexpr std::string_view module_mark = "_MOD_";

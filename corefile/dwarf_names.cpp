@@ -99,8 +99,10 @@ std::string symbol_name(Dwarf_Die function) {
 }
 
 bool is_split_off(Dwarf_Die function) {
+  const std::string symbol = symbol_name(function);
   return dwarf_hasattr_integrate(&function, DW_AT_artificial) != 0 &&
-         symbol_name(function).find('.') != std::string::npos;
+         source_name(symbol) != symbol &&
+         (symbol.find('.') != std::string::npos || !symbol.starts_with("_Z"));
 }
 
 std::string qualified_name(Dwarf_Die function) { return name_of(function, 0); }

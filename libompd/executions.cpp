@@ -124,8 +124,13 @@ class ExecutionReader {
 
       const auto tracked = runtime_.tracked_task(*task);
       const bool is_tracked = tracked && tracked->scheduling_parent != 0;
-      const bool certain =
-          facts->is_undeferred() || is_tracked || (exit_frame != no_frame && stack_.complete);
+      // The runtime makes a task current a little before it calls it, and leaves it so a little
+      // after.
+      const bool is_switching =
+          exit_frame == no_frame && runtime_.executions_.items().empty() &&
+          runtime_.activity(thread_, false).kind == Activity::Kind::in_runtime;
+      const bool certain = facts->is_undeferred() || is_tracked ||
+                           ((exit_frame != no_frame || is_switching) && stack_.complete);
       if (!add(*task, exit_frame, certain)) return ompd_rc_nomem;
       const Invocation next = next_invocation(cursor_);
       record = facts->is_undeferred() ? facts->parent
@@ -182,7 +187,7 @@ Result<std::span<const Execution>> Runtime::executions_up_to(const Task &task) {
 }
 
 Result<Task> Runtime::generating_task(const Task &task) {
-  const auto region = task.is_explicit() ? task.region : enclosing(task.region);
+  const auto region = task.is_explicit() ? creating_region(task) : enclosing(task.region);
   if (!region) return region.code();
   if (task.is_explicit() || region->team != task.region.team) {
     const auto parent = parent_record(task);

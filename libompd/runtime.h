@@ -96,6 +96,8 @@ class Runtime {
   virtual void describe_settings(Settings &settings) = 0;
 
   virtual Result<Address> current_record(const Thread &thread) = 0;
+  // The region of an explicit task's parent.
+  virtual Result<Region> creating_region(const Task &task) { return task.region; }
   virtual Result<Address> parent_record(const Task &task) = 0;
   // The task that a runtime frame is running by an indirect call, or 0.
   virtual Address task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,

@@ -15,7 +15,7 @@
 #define NOINLINE __attribute__((noinline))
 #define LINE_OF_NEXT (__LINE__ + 1)
 
-enum { EXPLICIT = 4, UNDEFERRED = 0x8000000, UNTIED = 0x10000000, FINAL = 0x20000000 };
+enum { EXPLICIT = 4, TARGET = 8, UNDEFERRED = 0x8000000, UNTIED = 0x10000000, FINAL = 0x20000000 };
 
 static int *volatile nowhere;
 static volatile int forever = 1;
@@ -191,12 +191,31 @@ NOINLINE static void many(int count) {
   }
 }
 
+// With no device, the runtime runs these on the host once the task before them has finished.
+NOINLINE static void offload(void) {
+#ifndef NO_TARGET
+  const int region = LINE_OF_NEXT;
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 1) stop(0);
+    const int writer = EXPECT_ONE("queued", EXPLICIT, region);
+#pragma omp task depend(out : first)
+    sink = 26;
+    EXPECT("blocked", TARGET, region, 0, 0, writer, 1);
+#pragma omp target nowait depend(in : first) map(second)
+    second = 1;
+    stop(2);
+  }
+#endif
+}
+
 int main(int argc, char **argv) {
   allow_nesting(2);
   if (strcmp(argv[1], "tree") == 0) tree(0);
   if (strcmp(argv[1], "detach") == 0) tree(1);
   if (strcmp(argv[1], "creator_returned") == 0) stolen(0);
   if (strcmp(argv[1], "creator_stays") == 0) stolen(1);
+  if (strcmp(argv[1], "target") == 0) offload();
   if (strcmp(argv[1], "many") == 0 && argc > 2) many(atoi(argv[2]));
   return 2;
 }

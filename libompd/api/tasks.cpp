@@ -93,7 +93,10 @@ Result<ompdx_task_info_t> info_of(Runtime &runtime, const Task &task) {
   }
   const auto record = runtime.read_task(task.record);
   if (!record) return record.code();
-  if (const auto parent = runtime.task_at(record->parent, task.region)) info.parent = parent->id();
+  const auto parent = (record->flags & ompt_task_target) != 0
+                          ? runtime.generating_task(task)
+                          : runtime.task_at(record->parent, task.region);
+  if (parent) info.parent = parent->id();
   info.site = record->function ^ record->source << 16U;
   info.taskgroup = taskgroup_of(runtime, *record);
   info.flags = record->flags;

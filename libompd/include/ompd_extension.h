@@ -100,7 +100,8 @@ typedef enum ompdx_task_status_t {
 
 typedef struct ompdx_task_info_t {
   ompd_addr_t id;     /* Unique within the task's region. */
-  ompd_addr_t parent; /* An explicit task's generating task; 0 if the runtime has forgotten it. */
+  ompd_addr_t parent; /* An explicit task's; 0 if forgotten. Only a target task's can be in another
+                         region. */
   ompd_addr_t site;   /* Equal for the tasks of one directive; 0 if the record does not say. */
   ompd_addr_t taskgroup; /* The one that it was created in, or 0. */
   uint32_t flags;        /* ompt_task_flag_t */

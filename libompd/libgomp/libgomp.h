@@ -46,6 +46,7 @@ class Libgomp final : public Runtime {
   bool was_created_on(Address undeferred_record, const Thread &thread) override;
 
   const Layout &layout() const { return records_.layout(); }
+  bool is_in_target_region(Address pthread);
   Thread thread_at(Address record) const;
   Result<Region> region_of(const TeamState &state, const Thread &primary, Address pool);
   Thread primary_of(TeamState state, Address pool);

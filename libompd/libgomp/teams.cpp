@@ -16,12 +16,22 @@ Thread Libgomp::thread_at(Address record) const {
   return {record, record - layout().thread.from_thread_pointer};
 }
 
+// A target region that runs on the host blanks its thread's record, to make it an initial thread.
+bool Libgomp::is_in_target_region(Address pthread) {
+  return std::ranges::any_of(stack_of(target().thread(pthread)).frames,
+                             [this](const ompdx_frame_t &frame) {
+                               return frame.is_interrupted == 0 && code().at(frame).in_runtime() &&
+                                      code().call_in(frame).callee == 0;
+                             });
+}
+
 Result<Thread> Libgomp::find_thread(Address pthread) {
   const Address address = pthread + layout().thread.from_thread_pointer;
   const auto record = records_.thread(address);
   if (!record) return ompd_rc_error;
   const bool has_met_runtime = record->state.team != 0 || record->task != 0 || record->pool != 0;
-  if (!has_met_runtime && !is_initial_thread(pthread)) return ompd_rc_unavailable;
+  if (!has_met_runtime && !is_initial_thread(pthread) && !is_in_target_region(pthread))
+    return ompd_rc_unavailable;
   return thread_at(address);
 }
 
@@ -40,15 +50,16 @@ Result<Membership> Libgomp::membership(const Thread &thread) {
 // freed. It is a member only while the primary thread is still in that team.
 bool Libgomp::has_left(const Thread &worker, const ThreadRecord &record, const Thread &primary) {
   const TeamState &state = record.state;
-  if (record.pool == 0 || target().pointer(record.pool + layout().pool.last_team) == state.team)
-    return true;
-  // Damage can break the primary thread's chain, but it cannot take a worker out of the body.
+  // Damage can make the records say anything, but it cannot take a worker out of the body.
   const auto seen = activity(worker, true).kind;
   if (seen == Activity::Kind::working || seen == Activity::Kind::in_runtime) return false;
+  // A worker clears its pool as the last thing before it ends.
+  if (record.pool == 0) return seen != Activity::Kind::between_bodies;
+  if (target().pointer(record.pool + layout().pool.last_team) == state.team) return true;
 
   const auto team = records_.team_of(state);
   if (team && records_.worker(*team, state.thread_num) != worker.record) return true;
-  // A target region that runs on the host blanks its thread's record for the time.
+  // The primary thread's record says nothing while that is in a target region.
   const auto leader = primary.record != 0 ? records_.thread(primary.record) : std::nullopt;
   if (leader && leader->pool == record.pool)
     return !records_.is_within(leader->state, state.team, state.level);

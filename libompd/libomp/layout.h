@@ -91,6 +91,7 @@ struct Layout {
   struct {
     std::array<Offset, 2> thread_queues{72, 144};  // Before LLVM 15, and since.
     Offset priority_queues = 128;
+    Offset has_tasks_after_queues = 8;
     Offset thread_count_after_queues = 12;
     Offset has_proxies_after_queues = 20;
   } task_team;

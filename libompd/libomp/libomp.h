@@ -49,6 +49,7 @@ class Libomp final : public Runtime {
   Address awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) override;
   void describe_settings(Settings &settings) override;
   Result<Address> current_record(const Thread &thread) override;
+  Result<Region> creating_region(const Task &task) override;
   Result<Address> parent_record(const Task &task) override;
   Address task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,
                           std::size_t frame) override;

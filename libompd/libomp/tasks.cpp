@@ -15,6 +15,17 @@ Result<Address> Libomp::parent_record(const Task &task) {
   return parent ? Result(*parent) : ompd_rc_error;
 }
 
+// A target task is handed to the team of hidden helper threads.
+Result<Region> Libomp::creating_region(const Task &task) {
+  const auto flags = target().read<std::uint32_t>(task.record + layout().task.flags);
+  if ((flags.value_or(0) & flag::hidden_helper) == 0) return task.region;
+  const auto parent = parent_record(task);
+  const auto team = parent
+                        ? records_.team(target().pointer(*parent + layout().task.team).value_or(0))
+                        : std::nullopt;
+  return team ? region_of(*team, team->level) : ompd_rc_error;
+}
+
 Result<Task> Libomp::task_at(Address record, const Region &region) {
   // A worker takes up its implicit task only when it wakes.
   if (record == 0) return region.level == 0 ? implicit_task(region, 0) : ompd_rc_unavailable;

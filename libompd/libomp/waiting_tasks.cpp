@@ -37,6 +37,8 @@ ompd_rc_t Libomp::visit_task_team(Address task_team, const TeamRecord &team, Rec
   const auto offset = find_thread_queues(task_team, team);
   if (!offset) return ompd_rc_ok;
   Record record(target(), task_team + *offset);
+  // One that is being reused still has the queues of its last team.
+  if (record.integer(fields.has_tasks_after_queues) == 0 && record.complete()) return ompd_rc_ok;
   const Address queues = record.pointer(0);
   const int threads = std::min(record.integer(fields.thread_count_after_queues), team.size);
   const bool has_detachable =

@@ -25,7 +25,8 @@ std::size_t worker_start_frame(CodeMap &code, const Stack &stack) {
 
 Activity ActivityReader::read(ompd_thread_context_t *thread, bool is_worker) {
   const Stack stack = stack_of(thread);
-  bool in_program = stack.complete;
+  // A worker that has no frame of the runtime is just starting or ending.
+  bool in_program = stack.complete && !is_worker;
   for (std::size_t frame = 0; frame < stack.frames.size(); ++frame) {
     const Code code = code_.at(stack.frames[frame]);
     in_program = in_program || (code.owner == Code::Owner::program && code.function != 0);

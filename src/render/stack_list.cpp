@@ -161,6 +161,8 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
   std::map<std::pair<StackId, bool>, std::string> formatted;
   using Groups = std::map<std::pair<std::string, std::string>, Group>;  // By state and frames.
   Groups groups;
+  const bool any_has_place = std::ranges::any_of(
+      snapshot.threads, [](const Thread &thread) { return thread.place.has_value(); });
   for (const Thread &thread : snapshot.threads) {
     const bool faulted = &thread == faulting;
     OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{});
@@ -168,7 +170,7 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
     // With none of the program's frames, the libraries' are all there is to show.
     const bool raw = options.raw_stacks || (!thread.place && (faulted || !thread.openmp));
     // Of one that has no frames of its own, the tree has already said everything.
-    if (!raw && !thread.place && !options.full) continue;
+    if (!raw && !thread.place && !options.full && any_has_place) continue;
     const StackId stack = raw ? thread.stack : thread.logical_stack;
     const auto [frames, is_new] = formatted.try_emplace({stack, raw});
     if (is_new) frames->second = render_stack(snapshot, snapshot.stacks[stack], options, raw);

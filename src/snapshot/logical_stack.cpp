@@ -96,6 +96,7 @@ class Builder {
   void follow(TaskId current) {
     const Task *child = nullptr;
     bool placing = true;
+    std::size_t steps = 0;  // Damaged records can make a loop.
     for (std::optional<TaskId> id = current; id;) {
       const Task &task = snapshot_.tasks[*id];
       const TaskFrames *frames = tasks_.frames_of(*id);
@@ -117,6 +118,7 @@ class Builder {
           return;
         }
       }
+      if (++steps > snapshot_.tasks.size()) break;
       child = &task;
       id = task.parent;
       // libgomp forgets a parent that has finished, but the region is known all the same.

@@ -17,7 +17,9 @@ OpenMpReader::OpenMpReader(Debuggee &debuggee, Snapshot &snapshot)
     : process_(debuggee.process()),
       snapshot_(snapshot),
       directives_(process_),
-      tasks_(process_.core(), directives_, snapshot) {
+      tasks_(
+          process_.core(), [this](const ParallelHandle &handle) { return find_region(handle); },
+          directives_, snapshot) {
   const auto add = [&](const corefile::Module &module) {
     auto session = Session::open(debuggee, module);
     if (!session) return;
@@ -57,6 +59,7 @@ std::optional<OpenMpThread> OpenMpReader::read(const ThreadContext &thread) {
   const Session &session = sessions_[member.runtime];
   OpenMpThread openmp;
   std::tie(openmp.state, openmp.wait_id) = session.state(member.thread);
+  if (openmp.idle()) ++tallies_[member.runtime].confirmations;
   if (!member.region) return openmp;
 
   openmp.thread_num = session.icv(member.thread.get(), "ompd-thread-num-var");
@@ -73,15 +76,18 @@ bool OpenMpReader::is_runtime_code(Address address) const {
       sessions_, [address](const Session &session) { return session.is_runtime_code(address); });
 }
 
+std::optional<RegionId> OpenMpReader::find_region(const ParallelHandle &handle) const {
+  const auto known = handle ? regions_.find(handle) : regions_.end();
+  return known == regions_.end() ? std::nullopt : std::optional(known->second);
+}
+
 // Adds a region and those around it that are new, outermost first.
 std::optional<RegionId> OpenMpReader::add_regions(std::size_t runtime, ParallelHandle innermost) {
   std::vector<ParallelHandle> fresh;
   std::optional<RegionId> id;
   for (ParallelHandle handle = std::move(innermost); handle;) {
-    if (const auto known = regions_.find(handle); known != regions_.end()) {
-      id = known->second;
-      break;
-    }
+    id = find_region(handle);
+    if (id) break;
     fresh.push_back(std::move(handle));
     handle =
         acquire<ompd_parallel_handle_t>(ompd_get_enclosing_parallel_handle, fresh.back().get());
@@ -113,7 +119,7 @@ Region OpenMpReader::describe(std::size_t runtime, ompd_parallel_handle_t *handl
   }
   if (int thread_num = 0; ompdx_get_encountering_thread_num(handle, &thread_num) == ompd_rc_ok) {
     region.encountering_thread_num = thread_num;
-    ++tallies_[runtime].teams;
+    ++tallies_[runtime].confirmations;
   }
   if (int by_program = 0; ompdx_is_invoked_by_program(handle, &by_program) == ompd_rc_ok)
     region.invoked_by_program = by_program != 0;
@@ -157,7 +163,7 @@ void OpenMpReader::warn() {
           {"unknown_layout", "The layout of the " + runtime.kind + " in " + runtime.path +
                                  " is not recognised, so its teams are not shown. Run the program "
                                  "on a distribution's shared libgomp or libomp to see them."});
-    } else if (tally.unreadable_threads != 0 && tally.teams == 0) {
+    } else if (tally.unreadable_threads != 0 && tally.confirmations == 0) {
       snapshot_.warnings.push_back(
           {"unknown_layout",
            "No team of " + runtime.path + " passed validation, so " + threads +

@@ -32,10 +32,11 @@ class OpenMpReader {
   };
   struct Tally {
     std::size_t unreadable_threads = 0;
-    std::size_t teams = 0;
+    std::size_t confirmations = 0;  // Teams and idle threads, which show the layout to be right.
   };
 
   Member find_member(ThreadId tid);
+  std::optional<RegionId> find_region(const ParallelHandle &handle) const;
   std::optional<RegionId> add_regions(std::size_t runtime, ParallelHandle innermost);
   Region describe(std::size_t runtime, ompd_parallel_handle_t *handle);
   void warn();

@@ -34,7 +34,7 @@ struct SignalCode {
 constexpr std::array signal_codes{
     CODE(SIGSEGV, SEGV_MAPERR, "nothing is mapped there"),
     CODE(SIGSEGV, SEGV_ACCERR, "the mapping does not permit the access"),
-    CODE(SIGSEGV, SI_KERNEL, "a wild pointer or a misaligned vector access"),
+    CODE(SIGSEGV, SI_KERNEL, "a wild pointer, a misaligned vector, or no stack left for a handler"),
     CODE(SIGBUS, BUS_ADRALN, "misaligned access"),
     CODE(SIGBUS, BUS_ADRERR, "the file that is mapped there has no such page"),
     CODE(SIGFPE, FPE_INTDIV, "integer division by zero or overflow"),

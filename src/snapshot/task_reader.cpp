@@ -40,6 +40,11 @@ Task::Kind kind_of(std::uint32_t flags) {
   return (flags & ompt_task_target) != 0 ? Task::Kind::target : Task::Kind::explicit_task;
 }
 
+bool descends_from(const Snapshot &snapshot, std::optional<TaskId> task, TaskId ancestor) {
+  while (task && task != ancestor) task = snapshot.tasks[*task].parent;
+  return task.has_value();
+}
+
 Status status_of(ompdx_task_status_t status) {
   switch (status) {
   case ompdx_task_queued: return Status::queued;
@@ -107,6 +112,12 @@ std::optional<TaskReader::Added> TaskReader::add(ompd_task_handle_t *handle, Reg
     return std::nullopt;
   }
   const Added added = insert(handle, info, region);
+  if (added.is_new && snapshot_.tasks[added.id].kind == Task::Kind::target) {
+    // Its parent may be in a region that has not been read yet.
+    target_parents_.emplace_back(
+        added.id, acquire<ompd_task_handle_t>(ompd_get_generating_task_handle, handle));
+    return added;
+  }
   TaskHandle ancestor;
   for (Added child = added; child.is_new && info.parent != 0;) {
     if (const auto known = find(region, info.parent)) {
@@ -190,6 +201,12 @@ void TaskReader::read_waiting(ompd_parallel_handle_t *handle, RegionId region) {
 }
 
 void TaskReader::finish() {
+  for (const auto &[id, parent] : std::exchange(target_parents_, {})) {
+    const auto region =
+        find_region_(acquire<ompd_parallel_handle_t>(ompd_get_task_parallel_handle, parent.get()));
+    const auto added = region ? add(parent.get(), *region) : std::nullopt;
+    if (added && !descends_from(snapshot_, added->id, id)) snapshot_.tasks[id].parent = added->id;
+  }
   std::vector<std::optional<SiteId>> region_sites(snapshot_.regions.size());
   for (Task &task : snapshot_.tasks) {
     if (task.kind != Task::Kind::implicit) continue;

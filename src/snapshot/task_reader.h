@@ -1,6 +1,7 @@
 // Fills in a snapshot's tasks through OMPD.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <unordered_map>
 
@@ -17,8 +18,14 @@ struct TaskFrames {
 
 class TaskReader {
  public:
-  TaskReader(const corefile::CoreFile &core, Directives &directives, Snapshot &snapshot)
-      : core_(core), directives_(directives), snapshot_(snapshot) {}
+  using RegionFinder = std::function<std::optional<RegionId>(const ParallelHandle &)>;
+
+  TaskReader(const corefile::CoreFile &core, RegionFinder find_region, Directives &directives,
+             Snapshot &snapshot)
+      : core_(core),
+        find_region_(std::move(find_region)),
+        directives_(directives),
+        snapshot_(snapshot) {}
 
   // Adds the tasks on a thread, and those that wait for them. Returns the current one.
   std::optional<TaskId> read_thread(const Session &session, const ThreadHandle &handle,
@@ -46,6 +53,7 @@ class TaskReader {
   void add_unstarted(Walk walk, Start *start, RegionId region);
 
   const corefile::CoreFile &core_;
+  RegionFinder find_region_;
   Directives &directives_;
   Snapshot &snapshot_;
   std::vector<std::unordered_map<ompd_addr_t, TaskId>> ids_;  // For each region.
@@ -54,6 +62,7 @@ class TaskReader {
   std::map<Icvs, std::uint32_t> icv_sets_;
   std::unordered_map<TaskId, TaskFrames> frames_;
   std::unordered_map<RegionId, TaskId> encountering_tasks_;
+  std::vector<std::pair<TaskId, TaskHandle>> target_parents_;
   std::vector<bool> followed_;  // Whether a task's dependents have been asked for.
   bool met_damage_ = false;
 };

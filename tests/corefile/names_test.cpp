@@ -14,6 +14,7 @@ TEST_CASE("symbols lose their mangling, parameters and compiler suffixes") {
   CHECK(source_name("_ZN2ns1S3runIiEEvT_._omp_fn.1") == "ns::S::run<int>");
   CHECK(source_name("_Z5labelB5cxx11v") == "label");
   CHECK(source_name("__mesh_MOD_refine._omp_fn.0") == "mesh::refine");
+  CHECK(source_name("__omp_offloading_fe00_a7295b__Z4stepv_l22_debug__") == "step");
   CHECK(source_name("memcpy@@GLIBC_2.14") == "memcpy");
   CHECK(source_name("_Z!!") == "_Z!!");
   CHECK(source_name(".omp_outlined.").empty());

@@ -36,6 +36,21 @@ TEST_CASE(
   for (const std::string &compiler : builds) check_tasks(compiler);
 }
 
+TEST_CASE("a target task has its own kind, under the task that created it") {
+  for (const std::string &compiler : builds) {
+    CAPTURE(compiler);
+    const Snapshot snapshot = Crash(build_witnessed(compiler, "tasks.c"), "target").snapshot();
+    const auto target =
+        std::ranges::find(snapshot.tasks, inspector::Task::Kind::target, &inspector::Task::kind);
+    REQUIRE(target != snapshot.tasks.end());
+    CHECK((target->flags & 0xfU) == 8);
+    CHECK(target->status == inspector::Task::Status::blocked);
+    CHECK(target->parent == crashed_thread(snapshot).openmp.value().task);
+    CHECK(snapshot.sites.at(target->site.value()).location.function == "offload");
+    CHECK(warning_kinds(snapshot).empty());
+  }
+}
+
 TEST_CASE("a worker's unified stack goes through its region and five tasks down to main") {
   for (const std::string &compiler : builds) {
     CAPTURE(compiler);

@@ -80,8 +80,8 @@ TEST_CASE("a program built by GCC is read as well when it runs on libomp") {
             .runtimes.at(0)
             .kind == "libomp");
   check_teams("gcc -g -O2", "", Lines::all, libomp);
-  // libomp ignores GCC's priority and detach clauses.
-  check_tasks("gcc -g -O2 -DPRIORITY=0", false, libomp);
+  // libomp ignores GCC's priority and detach clauses, and lacks its target functions.
+  check_tasks("gcc -g -O2 -DPRIORITY=0 -DNO_TARGET", false, libomp);
   check_wait_ids("gcc -g -O2", libomp);
 }
 

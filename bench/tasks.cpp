@@ -1,0 +1,22 @@
+// Usage: tasks COUNT. One thread queues that many tasks while the other is busy, and then faults.
+#include <omp.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+static int *volatile nowhere = nullptr;
+static volatile int sink = 0;
+
+int main(int, char **argv) {
+  const int count = std::atoi(argv[1]);
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 1) pause();
+    for (int index = 0; index < count; ++index) {
+#pragma omp task
+      sink = index;
+    }
+    *nowhere = 1;
+  }
+  return sink;
+}
