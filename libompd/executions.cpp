@@ -109,6 +109,26 @@ class ExecutionReader {
     return next_on_stack;
   }
 
+  // The runtime makes a task current a little before it calls it, and leaves it so a little after.
+  bool is_being_switched() {
+    return runtime_.executions_.items().empty() &&
+           runtime_.activity(thread_, false).kind == Activity::Kind::in_runtime;
+  }
+
+  // The task that another one suspended, and whether that is certain.
+  std::pair<Address, bool> task_under(const Task &task, const TaskRecord &facts,
+                                      std::size_t exit_frame, const Task &implicit,
+                                      std::size_t boundary) {
+    if (facts.is_undeferred()) return {facts.parent, true};
+    if (const auto tracked = runtime_.tracked_task(task);
+        tracked && tracked->scheduling_parent != 0)
+      return {tracked->scheduling_parent, true};
+    const Invocation next = next_invocation(exit_frame != no_frame ? exit_frame + 1 : cursor_);
+    return {interrupted_by(facts, next.frame < boundary ? next.record : implicit.record,
+                           implicit.region),
+            stack_.complete && (exit_frame != no_frame || is_being_switched())};
+  }
+
   // Leaves `record` at the first task that is not an explicit one of this region.
   ompd_rc_t add_explicit_tasks(const Task &implicit, std::size_t boundary, Address &record) {
     const auto outer = runtime_.enclosing(implicit.region);
@@ -122,22 +142,9 @@ class ExecutionReader {
       if (exit_frame != no_frame && exit_frame >= boundary && shares_team) return ompd_rc_ok;
       if (exit_frame > boundary) exit_frame = no_frame;
 
-      const auto tracked = runtime_.tracked_task(*task);
-      const bool is_tracked = tracked && tracked->scheduling_parent != 0;
-      // The runtime makes a task current a little before it calls it, and leaves it so a little
-      // after.
-      const bool is_switching =
-          exit_frame == no_frame && runtime_.executions_.items().empty() &&
-          runtime_.activity(thread_, false).kind == Activity::Kind::in_runtime;
-      const bool certain = facts->is_undeferred() || is_tracked ||
-                           ((exit_frame != no_frame || is_switching) && stack_.complete);
+      const auto [under, certain] = task_under(*task, *facts, exit_frame, implicit, boundary);
       if (!add(*task, exit_frame, certain)) return ompd_rc_nomem;
-      const Invocation next = next_invocation(cursor_);
-      record = facts->is_undeferred() ? facts->parent
-               : is_tracked
-                   ? tracked->scheduling_parent
-                   : interrupted_by(*facts, next.frame < boundary ? next.record : implicit.record,
-                                    implicit.region);
+      record = under;
     }
     return ompd_rc_error;
   }

@@ -34,6 +34,7 @@ libompd_libraries = both_libraries(
   'stacks/code_map.cpp',
   'stacks/entry_points.cpp',
   'stacks/openings.cpp',
+  'support/glibc_threads.cpp',
   'support/target.cpp',
   'support/tool.cpp',
   'x86/accessor.cpp',

@@ -1,13 +1,15 @@
 // A thread's state, and the regions on its stack.
 #include "runtime.h"
 
+#include "support/glibc_threads.h"
+
 namespace ompd {
 
 using Role = EntryPoint::Role;
 
 bool Runtime::is_initial_thread(Address pthread) const {
   const auto info = thread_info(target().thread(pthread));
-  return info && info->is_initial != 0;
+  return info ? info->is_initial != 0 : glibc::initial_thread(target()) == pthread;
 }
 
 Activity Runtime::activity(const Thread &thread, bool is_worker) {

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "api/handles.h"
+#include "support/glibc_threads.h"
 
 using namespace ompd;
 
@@ -60,10 +61,12 @@ ompd_rc_t ompd_get_thread_handle(ompd_address_space_handle_t *space, ompd_thread
       std::memcpy(&pthread, id, sizeof pthread);
       return runtime.find_thread(pthread);
     }
-    ompd_thread_context_t *context = runtime.target().thread(kind, id_size, id);
-    if (context == nullptr) return ompd_rc_unavailable;
-    const auto info = thread_info(context);
-    return info ? runtime.find_thread(info->thread_pointer) : ompd_rc_unsupported;
+    if (const auto info = thread_info(runtime.target().thread(kind, id_size, id)))
+      return runtime.find_thread(info->thread_pointer);
+    std::int32_t lwp = 0;
+    std::memcpy(&lwp, id, sizeof lwp);
+    const auto pthread = glibc::pthread_of(runtime.target(), lwp);
+    return pthread ? runtime.find_thread(*pthread) : ompd_rc_unavailable;
   });
 }
 
@@ -82,8 +85,9 @@ ompd_rc_t ompd_get_thread_id(ompd_thread_handle_t *thread, ompd_thread_id_t kind
   Address value = thread->value.pthread;
   if (kind == OMPD_THREAD_ID_LWP) {
     const auto info = thread_info(thread->runtime->target().thread(value));
-    if (!info) return ompd_rc_unsupported;
-    value = static_cast<Address>(info->lwp);
+    const auto lwp = info ? info->lwp : glibc::lwp_of(thread->runtime->target(), value);
+    if (!lwp) return ompd_rc_unavailable;
+    value = static_cast<Address>(*lwp);
   }
   const auto narrow = static_cast<std::int32_t>(value);
   std::memcpy(id, id_size == sizeof narrow ? static_cast<const void *>(&narrow) : &value, id_size);

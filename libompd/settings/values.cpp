@@ -29,7 +29,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::string_view take_until(std::string_view &text, char separator) {
-  const std::string_view first(text.data(), std::min(text.size(), text.find(separator)));
+  const std::string_view first(text.begin(), std::ranges::find(text, separator));
   text.remove_prefix(std::min(text.size(), first.size() + 1));
   return first;
 }

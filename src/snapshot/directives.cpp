@@ -29,11 +29,10 @@ const Directives::Directive *Directives::find(Address body) const {
 }
 
 // Debug information has the fuller names, but the line that the runtime was given is the surer.
-Site Directives::locate(Address body, Location stated) const {
+Site Directives::locate(Address body, const Location &stated) const {
   const Directive *directive = find(body);
   const Location derived = directive != nullptr ? directive->location : Location{};
-  if (stated.known())
-    return {stated.line == derived.line ? derived : std::move(stated), Provenance::read};
+  if (stated.known()) return {stated.line == derived.line ? derived : stated, Provenance::read};
   return {derived, derived.known() ? Provenance::inferred : Provenance::unknown};
 }
 

@@ -23,7 +23,7 @@ class Directives {
   void note_nesting(Address outer_body, Address inner_body);
   const Directive *find(Address body) const;
   // Joins what debug information says of a body with the location that the runtime was given.
-  Site locate(Address body, Location stated) const;
+  Site locate(Address body, const Location &stated) const;
 
  private:
   void correct_from_source(Address body, Location &location, bool skip_own) const;

@@ -172,9 +172,28 @@ TEST_CASE("with the standard callbacks alone, teams are known and states are und
     CHECK_FALSE(same(ompd_thread_handle_compare, member(inner, 1), thread));
     CHECK(member(inner, 4).code == ompd_rc_bad_input);
 
+    corefile::ThreadId tid{};
+    CHECK(ompd_get_thread_id(thread.get(), OMPD_THREAD_ID_LWP, sizeof tid, &tid) == ompd_rc_ok);
+    CHECK(tid == process.threads().front().id);
+    CHECK(same(ompd_thread_handle_compare, thread,
+               acquire<ompd_thread_handle_t>(ompd_get_thread_handle, debugger.space.get(),
+                                             OMPD_THREAD_ID_LWP, sizeof tid, &tid)));
+
     ompd_word_t state = 0;
     CHECK(ompd_get_state(thread.get(), &state, nullptr) == ompd_rc_ok);
     CHECK(state == ompt_state_undefined);
+  }
+}
+
+TEST_CASE("with the standard callbacks alone, a main thread that never met OpenMP has its region") {
+  for (const std::string &compiler : both_runtimes) {
+    const Crash crash(build(compiler + " -fopenmp -Wl,--no-as-needed", "plain.c"), "fault");
+    const corefile::Process process(crash.core);
+    const Debugger debugger(process, false);
+    const auto region = acquire<ompd_parallel_handle_t>(ompd_get_curr_parallel_handle,
+                                                        debugger.crashed_thread().get());
+    CHECK(debugger.icv(region.get(), "levels-var") == 0);
+    CHECK(crash.snapshot().threads.at(0).openmp.value().state == "work_serial");
   }
 }
 
