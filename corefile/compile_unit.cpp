@@ -151,7 +151,8 @@ std::string CompileUnit::function_around(const SourceLine &place) {
     int line = 0;
     if (dwarf_decl_line(&function, &line) != 0) continue;
     const auto start = static_cast<unsigned>(line);
-    if (start <= nearest || start > place.line || dwarf_hasattr(&function, DW_AT_artificial) != 0)
+    if (start <= nearest || start > place.line || dwarf_hasattr(&function, DW_AT_artificial) != 0 ||
+        is_split_off(function))
       continue;
     if (line_attribute(function, DW_AT_decl_file, DW_AT_decl_line).file != place.file) continue;
     std::string candidate = qualified_name(function);

@@ -100,6 +100,8 @@ std::string symbol_name(Dwarf_Die function) {
 
 bool is_split_off(Dwarf_Die function) {
   const std::string symbol = symbol_name(function);
+  // Older releases of Clang mark these only by a name that no user could write.
+  if (symbol.starts_with('.')) return true;
   return dwarf_hasattr_integrate(&function, DW_AT_artificial) != 0 &&
          source_name(symbol) != symbol &&
          (symbol.find('.') != std::string::npos || !symbol.starts_with("_Z"));

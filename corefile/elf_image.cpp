@@ -1,5 +1,7 @@
 #include "corefile/elf_image.h"
 
+#include <gelf.h>
+
 #include "corefile/input_error.h"
 
 namespace corefile {
@@ -26,15 +28,18 @@ void ElfImage::parse(const std::string &name) {
 }
 
 std::vector<ElfImage::Section> ElfImage::sections(std::uint32_t type) const {
-  const auto contents = [this](const Elf64_Shdr *header) {
-    return header != nullptr ? slice(bytes_, header->sh_offset, header->sh_size) : Bytes{};
+  const auto header_of = [](Elf_Scn *section) {
+    GElf_Shdr header{};
+    return gelf_getshdr(section, &header) != nullptr ? header : GElf_Shdr{};
+  };
+  const auto contents = [this](const GElf_Shdr &header) {
+    return slice(bytes_, header.sh_offset, header.sh_size);
   };
   std::vector<Section> found;
   for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
-    const Elf64_Shdr *header = elf64_getshdr(section);
-    if (header == nullptr || header->sh_type != type) continue;
-    found.push_back(
-        {contents(header), contents(elf64_getshdr(elf_getscn(elf(), header->sh_link)))});
+    const GElf_Shdr header = header_of(section);
+    if (header.sh_type == type)
+      found.push_back({contents(header), contents(header_of(elf_getscn(elf(), header.sh_link)))});
   }
   return found;
 }

@@ -38,7 +38,10 @@ void Solver::run(int steps) {
 #pragma omp parallel num_threads(2)
   {
 #pragma omp master
-    refine(grid);
+    {
+      while (sink != 3) continue;  // Until the other thread has started.
+      refine(grid);
+    }
     while (steps > 0) sink = 3;
   }
   sink = 4;

@@ -57,6 +57,11 @@ Json location_json(const Location &location) {
                  {"function", or_null(location.function)}});
 }
 
+Json body_json(const Site &site) {
+  if (site.module.empty()) return nullptr;
+  return object({{"module", site.module}, {"module_address", hex(site.module_address)}});
+}
+
 Json address_json(const std::optional<Address> &address) {
   return address ? Json(hex(address->value)) : Json();
 }
@@ -178,6 +183,7 @@ Json region_json(const Region &region) {
                  {"active_level", region.active_level},
                  {"size", region.size},
                  {"location", location_json(region.site.location)},
+                 {"body", body_json(region.site)},
                  {"invoker", region.invoked_by_program
                                  ? Json(*region.invoked_by_program ? "program" : "runtime")
                                  : Json()},

@@ -95,8 +95,8 @@ class RegionTree {
     node.remark = "initial thread";
     if (region.level == 0) return node;
     const Location &location = region.site.location;
-    if (!location.function.empty()) node.function = function_column(location.function, options_);
-    node.place = source_line(location.file, location.line);
+    if (region.site.known()) node.function = function_column(location.function, options_);
+    node.place = place_column(region.site);
     node.remark = "parallel, " + counted(static_cast<std::size_t>(region.size), "thread") +
                   (region.size == 1 ? " (serialized)" : "");
     return node;

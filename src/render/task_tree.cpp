@@ -34,9 +34,9 @@ FoldedTree::NodeId TaskRows::add(TaskId id, FoldedTree::Children children) {
   Node node;
   node.label = task.thread_num ? Node::Label::thread_nums : Node::Label::count;
   if (task.site) {
-    const Location &location = snapshot_.sites[*task.site].location;
-    node.function = function_column(location.function, options_);
-    node.place = source_line(location.file, location.line);
+    const Site &site = snapshot_.sites[*task.site];
+    node.function = function_column(site.location.function, options_);
+    node.place = place_column(site);
   }
   node.remark = remark_of(task, blocker);
   node.children = std::move(children);

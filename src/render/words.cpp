@@ -87,6 +87,12 @@ std::string place_column(const Frame &frame) {
   return file_name(frame.module) + (name_suffices ? "" : '+' + hex(frame.module_address));
 }
 
+std::string place_column(const Site &site) {
+  if (site.location.line != 0 || site.module.empty())
+    return source_line(site.location.file, site.location.line);
+  return file_name(site.module) + '+' + hex(site.module_address);
+}
+
 std::string state_words(const std::string &state) {
   using Entry = std::pair<std::string_view, const char *>;
   constexpr std::array words{

@@ -31,6 +31,7 @@ std::string source_line(const std::string &file, unsigned line);
 std::string function_column(const std::string &function, const TextOptions &options);
 std::string function_column(const Frame &frame, const TextOptions &options);
 std::string place_column(const Frame &frame);
+std::string place_column(const Site &site);
 
 // "waits for a lock"
 std::string state_words(const std::string &state);

@@ -32,8 +32,14 @@ const Directives::Directive *Directives::find(Address body) const {
 Site Directives::locate(Address body, const Location &stated) const {
   const Directive *directive = find(body);
   const Location derived = directive != nullptr ? directive->location : Location{};
-  if (stated.known()) return {stated.line == derived.line ? derived : stated, Provenance::read};
-  return {derived, derived.known() ? Provenance::inferred : Provenance::unknown};
+  Site site{derived, derived.known() ? Provenance::inferred : Provenance::unknown, "", 0};
+  if (stated.known()) site.provenance = Provenance::read;
+  if (stated.known() && stated.line != derived.line) site.location = stated;
+  if (const corefile::Module *module = process_.module_at(body)) {
+    site.module = module->path;
+    site.module_address = module->to_link(body).value;
+  }
+  return site;
 }
 
 void Directives::correct_from_source(Address body, Location &location, bool skip_own) const {

@@ -37,6 +37,11 @@ struct Location {
 struct Site {
   Location location;
   Provenance provenance = Provenance::unknown;
+  // Its outlined function, which tells directives apart even in a stripped program.
+  std::string module;
+  std::uint64_t module_address = 0;
+
+  bool known() const { return location.known() || !module.empty(); }
 };
 
 // The directive whose body a compiler made into a function.

@@ -73,7 +73,7 @@ std::optional<SiteId> TaskReader::site_of(ompd_task_handle_t *handle, ompd_addr_
   directives_.add({entry.address}, Construct::Kind::task);
   const Site located =
       directives_.locate({entry.address}, stated_location(ompdx_get_task_location, handle));
-  if (!located.location.known()) return std::nullopt;
+  if (!located.known()) return std::nullopt;
   known->second = static_cast<SiteId>(snapshot_.sites.size());
   snapshot_.sites.push_back(located);
   return known->second;
@@ -215,7 +215,7 @@ void TaskReader::finish() {
       task.parent = found->second;
     Region &region = snapshot_.regions[task.region];
     region.encountering_task = task.parent;
-    if (region.site.location.known() && !region_sites[task.region]) {
+    if (region.site.known() && !region_sites[task.region]) {
       region_sites[task.region] = static_cast<SiteId>(snapshot_.sites.size());
       snapshot_.sites.push_back(region.site);
     }

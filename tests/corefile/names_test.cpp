@@ -21,7 +21,9 @@ TEST_CASE("symbols lose their mangling, parameters and compiler suffixes") {
 }
 
 TEST_CASE("C++ frames have the user's names, and an outlined one those of its construct") {
-  for (const std::string compiler : {"g++ -O0", "g++ -O2", "clang++-19 -O0", "clang++-19 -O2"}) {
+  for (const std::string compiler :
+       {"g++ -O0", "g++ -O2", "clang++-19 -O0", "clang++-19 -O2",
+        "clang++-14 -O0 -L/usr/lib/llvm-19/lib", "clang++-14 -O2 -L/usr/lib/llvm-19/lib"}) {
     CAPTURE(compiler);
     const Crash crash(build(compiler + " -g -fopenmp", "names.cpp"), "");
     const inspector::Snapshot snapshot = crash.snapshot();
@@ -56,6 +58,7 @@ TEST_CASE("without debug information, a region is still named after its function
         Crash(build(compiler + " -O2 -fopenmp", "names.cpp"), "").snapshot();
     CHECK(snapshot.regions.at(1).site.location.function == "mesh::Solver::run");
     CHECK(snapshot.regions.at(1).site.location.line == 0);
+    CHECK(snapshot.regions.at(1).site.module_address != 0);
   }
 }
 
