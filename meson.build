@@ -16,7 +16,8 @@ subdir('libompd')
 subdir('src')
 subdir('cli')
 
-doctest = dependency('doctest', required: false)
-if doctest.found()
+# doctest is one header, and Debian ships no pkg-config file for it. A compiler check would be
+# remembered from before it was installed.
+if import('fs').exists('/usr/include/doctest/doctest.h') or cxx.has_header('doctest/doctest.h')
   subdir('tests')
 endif

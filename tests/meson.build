@@ -27,7 +27,7 @@ test_program = executable(
     '-DOMPD_CORE_PROGRAM="@0@"'.format(ompd_core.full_path()),
     '-DSHARED_LIBOMPD="@0@"'.format(libompd_libraries.get_shared_lib().full_path()),
   ],
-  dependencies: [inspector, libompd, json, doctest],
+  dependencies: [inspector, libompd, json],
   override_options: ['optimization=0'],
   build_by_default: false,
 )
