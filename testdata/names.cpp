@@ -42,7 +42,7 @@ void Solver::run(int steps) {
       while (sink != 3) continue;  // Until the other thread has started.
       refine(grid);
     }
-    while (steps > 0) sink = 3;
+    while (sink + steps > 0) sink = 3;
   }
   sink = 4;
 }
