@@ -109,6 +109,7 @@ struct Layout {
   // The blocks of kmp_alloc.cpp.
   struct {
     Offset block_size = 16;
+    std::int64_t smallest_block = 48;
     Offset next_free = 32;
     Offset previous_free = 40;
     Offset bin_size = 48;

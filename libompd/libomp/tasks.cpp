@@ -43,7 +43,8 @@ Result<Offset> Libomp::task_size(Address team_address) {
   const auto capacity = target().read<std::uint32_t>(team_address + layout().team.capacity);
   if (!bytes || !capacity || *capacity == 0 || *bytes % *capacity != 0) return ompd_rc_error;
   const Offset size = *bytes / *capacity;
-  if (size <= layout().task.tool_data || size % 64 != 0) return ompd_rc_error;
+  constexpr Offset size_limit = 1024;
+  if (size <= layout().task.tool_data || size > size_limit || size % 64 != 0) return ompd_rc_error;
   return task_size_ = size;
 }
 

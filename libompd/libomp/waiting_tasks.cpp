@@ -139,6 +139,7 @@ ompd_rc_t Libomp::visit_detached_in_heap(Address thread, Address team, RecordSin
     return has_event;
   };
   const auto lists = find_free_lists(thread);
+  std::size_t blocks = 0;
   for (Offset bin = 0; lists && bin < fields.bin_count; ++bin) {
     const Address head = *lists + bin * fields.bin_size;
     LoopGuard guard;
@@ -149,6 +150,7 @@ ompd_rc_t Libomp::visit_detached_in_heap(Address thread, Address team, RecordSin
       Address block = free + static_cast<Offset>(size_of(free));
       for (std::int64_t size = 0; (size = size_of(block)) < 0 && size > INT32_MIN;
            block += static_cast<Offset>(-size)) {
+        if (++blocks > task_count_limit || -size < fields.smallest_block) return ompd_rc_error;
         const Address record = (block + fields.overhead) & ~(fields.alignment - 1);
         const ompd_rc_t code = is_detached(record) ? sink(record) : ompd_rc_ok;
         if (code != ompd_rc_ok) return code;
