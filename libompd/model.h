@@ -67,6 +67,7 @@ struct TaskRecord {
   std::uint32_t flags = 0;
   std::uint32_t unknown_flags = 0;
   bool may_have_dependents = false;
+  bool is_awaited = false;
   ompdx_task_status_t status = ompdx_task_started;
 
   bool is_undeferred() const { return (flags & ompt_task_undeferred) != 0; }

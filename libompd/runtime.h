@@ -2,9 +2,11 @@
 #pragma once
 
 #include "icv.h"
+#include "iterations.h"
 #include "model.h"
 #include "settings/settings.h"
 #include "stacks/activity.h"
+#include "stacks/constructs.h"
 #include "stacks/openings.h"
 #include "x86/accessor.h"
 
@@ -60,7 +62,14 @@ class Runtime {
   virtual Result<Address> task_data(const Task & /*task*/) { return ompd_rc_unavailable; }
   virtual Result<TrackedTask> tracked_task(const Task & /*task*/) { return ompd_rc_unavailable; }
 
+  virtual Result<bool> is_barrier_settled(const Region &region) = 0;
+  virtual Result<Thread> lock_holder(const Thread &waiter, ompdx_construct_kind_t kind) = 0;
+
   Result<ThreadState> state(const Thread &thread);
+  Result<ompdx_wait_t> wait(const Thread &thread);
+  Result<ompdx_loop_t> loop(const Thread &thread, bool with_progress);
+  // Fills in `found`; see ompdx_visit_constructs.
+  ompd_rc_t constructs(ompd_thread_context_t *context, std::uint32_t kinds, OpenConstructs &found);
   Result<Opening> opening_on_stack(const Thread &member, int level);
   Result<bool> is_invoked_by_program(const Region &region);
   // Innermost first, through all the regions that the thread is in. Valid until the next call.
@@ -92,6 +101,11 @@ class Runtime {
     return ompd_rc_unavailable;
   }
 
+  // For a thread that waits for a mutex, its turn, or tasks.
+  virtual bool is_blocked(const Thread &thread, const ThreadState &state,
+                          const Activity &activity) = 0;
+  // Adds what the runtime keeps of a loop whose chunks it hands out.
+  virtual void describe_loop(const Thread &thread, bool with_progress, ompdx_loop_t &loop) = 0;
   // Adds the settings that took effect at start-up.
   virtual void describe_settings(Settings &settings) = 0;
 
@@ -105,6 +119,10 @@ class Runtime {
   virtual bool was_created_on(Address undeferred_record, const Thread &thread) = 0;
 
   bool is_initial_thread(Address pthread) const;
+  // Whether a frame's place is on a loop of its function that spins.
+  bool is_in_spin_loop(const ompdx_frame_t &frame);
+  // Whether a frame's function cannot return without another atomic operation.
+  bool has_yet_to_acquire(const ompdx_frame_t &frame);
   Activity activity(const Thread &thread, bool is_worker);
 
   template <class T>
@@ -128,11 +146,14 @@ class Runtime {
   Address wait_id(const Thread &thread, const Region &region, ompt_state_t state,
                   const Activity &activity);
   bool is_reducing(const Thread &thread);
+  bool is_fetching_chunk(const Thread &thread);
   Address global_behind(const char *function, bool is_argument);
 
   CodeMap code_;
   ActivityReader activities_{code_};
   OpeningReader openings_{code_};
+  Routes routes_{code_};
+  ConstructReader constructs_{code_, routes_};
   List<Execution> executions_;
   Address executions_of_ = 0;  // The record that was current when they were read.
   StackFingerprint executions_stack_;

@@ -103,6 +103,7 @@ Result<ompdx_task_info_t> info_of(Runtime &runtime, const Task &task) {
   info.unknown_flags = record->unknown_flags;
   info.status = record->status;
   info.may_have_dependents = record->may_have_dependents ? 1 : 0;
+  info.is_awaited = record->is_awaited ? 1 : 0;
   info.priority = record->priority.value_or(-1);
   return info;
 }

@@ -109,6 +109,7 @@ typedef struct ompdx_task_info_t {
   ompdx_task_status_t status;
   int32_t priority; /* -1 if the runtime does not store it. */
   int32_t may_have_dependents;
+  int32_t is_awaited; /* Its parent waits for it because of a depend clause. */
 } ompdx_task_info_t;
 
 ompd_rc_t ompdx_get_task_info(ompd_task_handle_t *task, ompdx_task_info_t *info);
@@ -137,6 +138,96 @@ ompd_rc_t ompdx_visit_waiting_tasks(ompd_parallel_handle_t *parallel, ompdx_task
  */
 ompd_rc_t ompdx_visit_tasks_behind(ompd_task_handle_t *task, ompdx_task_visitor_t visitor,
                                    void *data);
+
+typedef enum ompdx_construct_kind_t {
+  ompdx_construct_lock,
+  ompdx_construct_nest_lock,
+  ompdx_construct_critical,
+  ompdx_construct_pthread_mutex,
+  ompdx_construct_ordered,
+  ompdx_construct_single,
+  ompdx_construct_master,
+  ompdx_construct_sections,
+  ompdx_construct_loop
+} ompdx_construct_kind_t;
+
+/* Stands for the variable of the critical section that has no name, in a program built by GCC. */
+#define OMPDX_UNNAMED_CRITICAL ((ompd_addr_t)1)
+
+typedef struct ompdx_construct_t {
+  ompdx_construct_kind_t kind;
+  ompd_addr_t variable; /* The program's lock or critical name; 0 if not known. */
+  ompd_addr_t site;     /* Within the call that opened it, or that led to the one that did. */
+  ompd_size_t frame;    /* That made the call; 0 if it has returned. */
+  int32_t is_certain;   /* It is open on every path to where the thread is, not just on some. */
+  int32_t is_pending;   /* The thread is in the call that opens it. */
+} ompdx_construct_t;
+
+typedef void (*ompdx_construct_visitor_t)(void *data, const ompdx_construct_t *construct);
+
+/* The locks that a thread holds and the constructs that it is in, outermost first, as its code
+ * implies. `kinds` has a bit for each kind that is wanted. The thread need not be the runtime's.
+ * Gives ompd_rc_incomplete if some of its code could not be followed. */
+ompd_rc_t ompdx_visit_constructs(ompd_address_space_handle_t *space, ompd_thread_context_t *thread,
+                                 uint32_t kinds, ompdx_construct_visitor_t visitor, void *data);
+
+/* Threads at barriers of different kinds never let each other pass. */
+typedef enum ompdx_barrier_t {
+  ompdx_barrier_none,
+  ompdx_barrier_plain,
+  ompdx_barrier_reduction,
+  ompdx_barrier_final
+} ompdx_barrier_t;
+
+typedef struct ompdx_wait_t {
+  ompdx_barrier_t barrier;
+  /* The thread has not been given what it waits for. For a barrier, see below as well. */
+  int32_t is_blocked;
+  /* It waits only for the tasks that are marked is_awaited, not for all its children. */
+  int32_t is_for_dependences;
+} ompdx_wait_t;
+
+ompd_rc_t ompdx_get_wait(ompd_thread_handle_t *thread, ompdx_wait_t *wait);
+
+/* Whether each member that is at a barrier has arrived there and has not been let go. */
+ompd_rc_t ompdx_is_barrier_settled(ompd_parallel_handle_t *parallel, int *is_settled);
+
+/* The holder of the lock that a thread waits for, if the lock records one. */
+ompd_rc_t ompdx_get_lock_holder(ompd_thread_handle_t *waiter, ompdx_construct_kind_t kind,
+                                ompd_thread_handle_t **holder);
+
+typedef enum ompdx_presence_t {
+  ompdx_thread_present,
+  ompdx_thread_exited,
+  ompdx_thread_in_parent /* The process is a forked child, and the thread was not copied. */
+} ompdx_presence_t;
+
+ompd_rc_t ompdx_get_presence(ompd_thread_handle_t *thread, ompdx_presence_t *presence);
+
+/* Whether a thread is a worker of a libgomp that has since been unloaded. */
+ompd_rc_t ompdx_is_orphaned_worker(ompd_address_space_context_t *context,
+                                   ompd_thread_context_t *thread, int *is_orphaned);
+
+#define OMPDX_UNKNOWN INT64_MIN
+
+/* Any number may be OMPDX_UNKNOWN. Ranges include their ends. */
+typedef struct ompdx_loop_t {
+  ompd_addr_t id;   /* Equal for the threads in one loop of one team. */
+  ompd_addr_t site; /* Within the call that began it. */
+  int64_t schedule; /* omp_sched_t, without modifiers. */
+  int64_t chunk_size;
+  int64_t first;
+  int64_t last;
+  int64_t step;
+  int64_t unassigned; /* Iterations that no thread has taken yet. */
+  int64_t chunk_first;
+  int64_t chunk_last;
+  int32_t is_logical; /* Iterations are numbered from 0, and not by the loop's variable. */
+} ompdx_loop_t;
+
+/* The worksharing loop of its innermost region that a thread is in. Counting the unassigned
+ * iterations can take a look at every member, so ask for progress once a loop. */
+ompd_rc_t ompdx_get_loop(ompd_thread_handle_t *thread, int with_progress, ompdx_loop_t *loop);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

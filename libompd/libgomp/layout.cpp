@@ -50,11 +50,11 @@ std::optional<Layout> Layout::derive(const Target &target) {
   thread.pool = thread.task + 16;
   team.primary_release = team.outer_state + state_size;
   team.member_releases = team.primary_release + 8;
-  constexpr Offset cache_line = 64;
   const Offset before_barrier = team.member_releases + 5 * pointer_size;
   team.barrier_total = (before_barrier + cache_line - 1) / cache_line * cache_line;
   task.kind = task.is_final - 5;
   task.function = task.kind - 2 * pointer_size;
+  task.is_awaited = task.is_final + 2;
   task.size = task.is_final + 3;
   task.data = task.function + pointer_size;
   task.icvs = task.function - 40;

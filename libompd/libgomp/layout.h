@@ -21,6 +21,7 @@ struct Layout {
   // gomp_team_state.
   struct {
     Offset team = 0;
+    Offset work_share = 8;
     Offset thread_num = unknown;
     Offset level = unknown;
     Offset active_level = unknown;
@@ -38,9 +39,28 @@ struct Layout {
     Offset queue_before_tasks = 56;  // How far task_queue is before implicit_task.
   } team;
 
+  // gomp_barrier_t, from its total.
+  struct {
+    Offset generation = 4;
+    Offset awaited = 64;
+    Offset awaited_final = 68;
+  } barrier;
+
+  // gomp_work_share.
+  struct {
+    Offset schedule = 0;
+    Offset chunk_size = 8;
+    Offset end = 16;
+    Offset step = 24;
+    Offset next = 72;
+  } work_share;
+
+  Offset nest_lock_owner = 8;
+
   // gomp_thread_pool.
   struct {
     Offset threads = 0;
+    Offset threads_used = 12;
     Offset last_team = 16;
   } pool;
 
@@ -61,6 +81,7 @@ struct Layout {
     Offset data = unknown;
     Offset kind = unknown;
     Offset is_final = unknown;
+    Offset is_awaited = unknown;  // parent_depends_on
     Offset size = unknown;
   } task;
 

@@ -13,6 +13,9 @@ class Libgomp final : public Runtime {
   Libgomp(const Target &target, Address anchor, const Layout &layout)
       : Runtime(target, anchor), records_(target, layout) {}
 
+  // Whether a thread has the record of a pool's worker, which outlives the library.
+  static bool was_worker(const Target &target, Address thread_pointer);
+
   void release() override { destroy(this); }
   ompd_word_t omp_version() const override { return 201511; }
   Result<Thread> find_thread(Address pthread) override;
@@ -29,6 +32,8 @@ class Libgomp final : public Runtime {
   ompd_rc_t visit_dependents(Address record, RecordSink sink) override;
   ompd_rc_t visit_detached_children(const Task &task, RecordSink sink) override;
 
+  Result<bool> is_barrier_settled(const Region &region) override;
+  Result<Thread> lock_holder(const Thread &waiter, ompdx_construct_kind_t kind) override;
   Result<ompd_word_t> task_icv(const Task &task, TaskIcv icv) override;
   Result<ompd_word_t> thread_icv(const Thread &thread, ThreadIcv icv) override;
   Result<ompd_word_t> global_icv(GlobalIcv icv) override;
@@ -38,6 +43,9 @@ class Libgomp final : public Runtime {
                                     const Activity &activity) override;
   ompt_state_t refine_state(const Thread &thread, ompt_state_t state) override;
   Address awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) override;
+  bool is_blocked(const Thread &thread, const ThreadState &state,
+                  const Activity &activity) override;
+  void describe_loop(const Thread &thread, bool with_progress, ompdx_loop_t &loop) override;
   void describe_settings(Settings &settings) override;
   Result<Address> current_record(const Thread &thread) override;
   Result<Address> parent_record(const Task &task) override;
@@ -46,6 +54,7 @@ class Libgomp final : public Runtime {
   bool was_created_on(Address undeferred_record, const Thread &thread) override;
 
   const Layout &layout() const { return records_.layout(); }
+  bool is_semaphore_of(const Thread &thread, Address word, ompt_state_t state);
   bool is_in_target_region(Address pthread);
   Thread thread_at(Address record) const;
   Result<Region> region_of(const TeamState &state, const Thread &primary, Address pool);

@@ -59,6 +59,7 @@ Result<TaskRecord> Libgomp::read_task(Address address) {
     task.status =
         record.pointer(fields.blocker_count) != 0 ? ompdx_task_blocked : ompdx_task_queued;
   task.may_have_dependents = record.pointer(fields.dependents) != 0;
+  task.is_awaited = record.field<std::uint8_t>(fields.is_awaited) != 0;
   if (kind > tied) task.status = ompdx_task_detached;
   return record.complete() && kind >= implicit && kind <= detached ? Result(task) : ompd_rc_error;
 }

@@ -28,7 +28,6 @@ std::optional<Layout> Layout::derive(const Target &target) {
 
   // A thread's barrier records follow its tasking fields, three cache lines each. The join
   // barrier's is the second, and its count starts its second line.
-  constexpr Offset cache_line = 64;
   const Offset barriers = (thread.current_task + 40 + cache_line - 1) / cache_line * cache_line;
   thread.join_arrivals = barriers + 3 * cache_line + cache_line;
 
@@ -45,6 +44,17 @@ std::optional<Layout> Layout::derive(const Target &target) {
   team.task_teams = team.parent + 24;
   team.tool_data = team.function + 16;
   layout.is_since_llvm_13 = target.symbol("__kmpc_masked").has_value();
+  thread.barriers_left = thread.current_task + pointer_size;
+  // LLVM 14 put the type of what a thread sleeps on between the two.
+  const bool is_since_llvm_14 = target.symbol("omp_get_interop_int").has_value();
+  thread.is_queued = thread.last_source - (is_since_llvm_14 ? 24 : 16);
+  thread.dispatch = thread.team + 3 * pointer_size;
+  if (layout.is_since_llvm_13) layout.own_loop.width = 152;
+  // LLVM 18 moved the bounds for "ordered" before the schedule's parameters.
+  if (target.symbol("__kmpc_set_thread_limit")) {
+    layout.own_loop.chunk_size = {64, 64};
+    layout.own_loop.turn = {32, 48};
+  }
   task.creator = task.team + 8;
   task.source = task.parent + 16;
   icvs.schedule_kind = icvs.bind - 8;

@@ -20,6 +20,9 @@ struct Layout {
     Offset place = unknown;
     Offset last_source = unknown;  // th_ident
     Offset current_task = unknown;
+    Offset barriers_left = unknown;  // th_task_state: the lowest bit of their count.
+    Offset dispatch = unknown;
+    Offset is_queued = unknown;      // th_spin_here
     Offset join_arrivals = unknown;  // th_bar[bs_forkjoin_barrier].b_arrived
   } thread;
 
@@ -79,6 +82,37 @@ struct Layout {
   Offset taskgroup_parent = 8;
   // Earlier releases drop the flag for a priority, and may not note that a task can be detached.
   bool is_since_llvm_13 = false;
+
+  // kmp_queuing_lock_t, which starts with a pointer to itself.
+  Offset lock_owner = 32;
+
+  // kmp_disp_t.
+  struct {
+    Offset shared = 16;
+    Offset own = 24;
+    Offset loops_begun = 40;
+  } dispatch;
+
+  // dispatch_private_info_t. Its numbers have the width of the loop's variable, so those that are
+  // not offsets count in that width, and the others come in pairs: for 4 bytes, and for 8.
+  struct {
+    Offset next_chunk = 0;
+    Offset end_chunk = 1;
+    Offset first = 2;
+    Offset step = 3;
+    Offset iterations = 4;
+    std::array<Offset, 2> chunk_size{32, 64};
+    std::array<Offset, 2> turn{64, 96};  // ordered_lower
+    Offset schedule = 128;
+    Offset flags = 132;
+    Offset width = 168;
+  } own_loop;
+
+  // dispatch_shared_info_t, counted in that width.
+  struct {
+    Offset handed_out = 0;
+    Offset turn = 2;
+  } shared_loop;
 
   // kmp_depnode_t.
   struct {

@@ -33,6 +33,8 @@ class Libomp final : public Runtime {
     return ompd_rc_ok;
   }
 
+  Result<bool> is_barrier_settled(const Region &region) override;
+  Result<Thread> lock_holder(const Thread &waiter, ompdx_construct_kind_t kind) override;
   Result<ompd_word_t> task_icv(const Task &task, TaskIcv icv) override;
   Result<ompd_word_t> thread_icv(const Thread &thread, ThreadIcv icv) override;
   Result<ompd_word_t> global_icv(GlobalIcv icv) override;
@@ -47,6 +49,9 @@ class Libomp final : public Runtime {
                                     const Activity &activity) override;
   ompt_state_t refine_state(const Thread &thread, ompt_state_t state) override;
   Address awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) override;
+  bool is_blocked(const Thread &thread, const ThreadState &state,
+                  const Activity &activity) override;
+  void describe_loop(const Thread &thread, bool with_progress, ompdx_loop_t &loop) override;
   void describe_settings(Settings &settings) override;
   Result<Address> current_record(const Thread &thread) override;
   Result<Region> creating_region(const Task &task) override;
@@ -67,6 +72,11 @@ class Libomp final : public Runtime {
   bool owns_record(const Region &region);
   Result<Address> record_of(const Task &task);
   bool is_tracking();
+  bool is_spinning(const Thread &thread);
+  bool is_before_turn(const Thread &thread);
+  std::optional<int> direct_lock_owner(Address variable);
+  Result<Thread> thread_with_id(int global_id);
+  std::int64_t stealable_iterations(const Thread &thread, const LoopRecord &loop);
   std::optional<Offset> find_thread_queues(Address task_team, const TeamRecord &team);
   ompd_rc_t visit_deque(Address queue, RecordSink sink);
   ompd_rc_t visit_task_team(Address task_team, const TeamRecord &team, RecordSink sink);

@@ -43,6 +43,34 @@ std::optional<TeamRecord> Records::team(Address address) const {
   return valid ? std::optional(team) : std::nullopt;
 }
 
+std::optional<LoopRecord> Records::loop(Address thread) const {
+  const auto &fields = layout_.own_loop;
+  Record dispatch(target_, target_.pointer(thread + layout_.thread.dispatch).value_or(0));
+  const Address shared_address = dispatch.pointer(layout_.dispatch.shared);
+  Record shared(target_, shared_address);
+  Record own(target_, dispatch.pointer(layout_.dispatch.own));
+  const auto width = static_cast<Offset>(own.integer(fields.width));
+  if (width != 4 && width != 8) return std::nullopt;
+  const auto number = [width](Record &record, Offset offset) {
+    return width == 4 ? std::int64_t{record.integer(offset)} : record.field<std::int64_t>(offset);
+  };
+  const LoopRecord loop{shared_address,
+                        own.integer(fields.schedule),
+                        (own.integer(fields.flags) & 1) != 0,
+                        number(own, fields.first * width),
+                        number(own, fields.step * width),
+                        number(own, fields.iterations * width),
+                        number(own, fields.chunk_size[width / 8]),
+                        number(shared, layout_.shared_loop.handed_out * width),
+                        number(own, fields.next_chunk * width),
+                        number(own, fields.end_chunk * width),
+                        number(own, fields.turn[width / 8]),
+                        number(shared, layout_.shared_loop.turn * width)};
+  const bool valid = own.complete() && shared.complete() && loop.step != 0 && loop.iterations > 0 &&
+                     loop.handed_out >= 0;
+  return valid ? std::optional(loop) : std::nullopt;
+}
+
 std::optional<TeamRecord> Records::parent(const TeamRecord &team) const {
   const auto found = this->team(team.parent);
   const bool agree =

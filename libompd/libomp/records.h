@@ -25,6 +25,23 @@ struct TeamRecord {
   Address implicit_tasks = 0;
 };
 
+// A thread's part in a loop whose chunks the runtime hands out.
+struct LoopRecord {
+  Address shared = 0;
+  int schedule = 0;
+  bool is_ordered = false;
+  std::int64_t first = 0;
+  std::int64_t step = 0;
+  std::int64_t iterations = 0;
+  std::int64_t chunk_size = 0;
+  std::int64_t handed_out = 0;  // Chunks or iterations, depending on the schedule.
+  // The chunks that are still this thread's, when threads steal from each other.
+  std::int64_t next_chunk = 0;
+  std::int64_t end_chunk = 0;
+  std::int64_t own_turn = 0;
+  std::int64_t present_turn = 0;
+};
+
 struct Seat {
   TeamRecord team;
   int thread_num = 0;
@@ -40,6 +57,7 @@ class Records {
   const Layout &layout() const { return layout_; }
   std::optional<ThreadRecord> thread(Address address) const;
   std::optional<TeamRecord> team(Address address) const;
+  std::optional<LoopRecord> loop(Address thread) const;
   std::optional<TeamRecord> parent(const TeamRecord &team) const;
   std::optional<Address> member(const TeamRecord &team, int thread_num) const;
   // Passes over records that are no regions. Empty for a thread that a teams construct added.

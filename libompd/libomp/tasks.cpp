@@ -85,8 +85,13 @@ Result<TaskRecord> Libomp::read_task(Address address) {
   (has(flag::mergeable) ? task.flags : task.unknown_flags) |= ompt_task_mergeable;
 
   const Address node = record.pointer(fields.dependence_node);
-  task.may_have_dependents =
-      node != 0 && target().pointer(node + layout().dependence_node.successors) != Address{0};
+  const auto successors =
+      node != 0 ? target().pointer(node + layout().dependence_node.successors) : 0;
+  task.may_have_dependents = successors != Address{0};
+  // A waiting parent adds a node without a task, and no other after it.
+  if (const auto newest =
+          successors.value_or(0) != 0 ? target().pointer(*successors) : std::nullopt)
+    task.is_awaited = target().pointer(*newest + layout().dependence_node.task) == Address{0};
   if (has(flag::complete)) {
     task.status = ompdx_task_complete;
   } else if (has(flag::detachable) && has(flag::proxy)) {

@@ -7,7 +7,6 @@ namespace {
 
 // The table's block holds the threads, as many roots, and a cache line.
 std::optional<std::size_t> capacity_of(const Target &target, Address table) {
-  constexpr Offset cache_line = 64;
   const auto size = allocated_size(target, table);
   if (!size) return std::nullopt;
   const std::size_t capacity = (*size - cache_line) / (2 * pointer_size);

@@ -39,6 +39,8 @@ Code CodeMap::describe(Address address) const {
   if (!function) return {};
   Code code{.function = function->start};
   std::string_view symbol = function->symbol != nullptr ? function->symbol : "";
+  if (function->module == runtime_module_ || function->is_system != 0)
+    code.effect = find_effect(symbol);
   if (function->module != runtime_module_ ||
       (is_linked_statically_ && !is_runtime_symbol(symbol))) {
     code.is_combiner = contains(symbol, ".omp_combiner.") || contains(symbol, ".reduction_func");

@@ -1,6 +1,7 @@
 // What is known about each frame's code, worked out once per address.
 #pragma once
 
+#include "stacks/effects.h"
 #include "stacks/entry_points.h"
 #include "support/cache.h"
 #include "x86/calls.h"
@@ -17,7 +18,9 @@ struct Code {
   bool is_combiner = false;         // A function that Clang made for a reduction.
   Address function = 0;
   const EntryPoint *entry = nullptr;
+  const Effect *effect = nullptr;
 
+  bool is_followed() const { return owner == Owner::program && function != 0 && effect == nullptr; }
   bool in_runtime() const { return owner == Owner::runtime; }
   bool has_role(EntryPoint::Role role) const { return entry != nullptr && entry->role == role; }
 };
@@ -30,6 +33,10 @@ class CodeMap {
   const Target &target() const { return target_; }
   Code at(Address address);
   Code at(const ompdx_frame_t &frame) { return at(frame.pc - (frame.is_interrupted != 0 ? 0 : 1)); }
+  // Unlike at(), this searches no symbols for a call that stays within the program.
+  const Effect *effect_of(const x86::Instruction &call, Address callee) {
+    return callee == call.first.value && !is_linked_statically_ ? nullptr : at(callee).effect;
+  }
   // The call that a frame is in; nothing for an interrupted frame.
   x86::Call call_in(const ompdx_frame_t &frame);
   // What that call entered, if the instruction or a surviving register says.

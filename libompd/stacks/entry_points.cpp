@@ -58,6 +58,7 @@ constexpr auto table = std::to_array<EntryPoint>({
     {"__kmpc_reduce", reduces, workshare_barrier},
     {"__kmpc_end_reduce", waits_with_tasks, workshare_barrier},
     {"__kmpc_reduce_nowait", reduces, ompt_state_wait_barrier_implicit},
+    {"__kmpc_omp_taskwait_deps*", waits_with_tasks, ompt_state_wait_taskwait},
     {"__kmpc_omp_taskwait*", waits_with_tasks, ompt_state_wait_taskwait},
     {"__kmpc_omp_wait_deps", waits_with_tasks, ompt_state_wait_taskwait},
     {"__kmpc_end_taskgroup", waits_with_tasks, ompt_state_wait_taskgroup},
@@ -79,6 +80,10 @@ constexpr auto table = std::to_array<EntryPoint>({
 
 }  // namespace
 
+bool awaits_dependences(std::string_view symbol) {
+  return symbol.find("_dep") != std::string_view::npos || symbol == "GOMP_task";
+}
+
 bool is_barrier(ompt_state_t state) {
   return state >= ompt_state_wait_barrier && state <= ompt_state_wait_barrier_explicit;
 }
@@ -89,15 +94,18 @@ bool is_mutex(ompt_state_t state) {
 
 std::span<const EntryPoint> entry_points() { return table; }
 
-const EntryPoint *find_entry_point(std::string_view symbol) {
+bool symbol_matches(std::string_view pattern, std::string_view symbol) {
   // A complete symbol table spells out versions, as in "omp_set_lock@@OMP_3.0".
   symbol.remove_suffix(symbol.size() - std::min(symbol.size(), symbol.find('@')));
-  const auto *found = std::ranges::find_if(table, [symbol](const EntryPoint &entry) {
-    std::string_view name = entry.name;
-    if (!name.ends_with('*')) return name == symbol;
-    name.remove_suffix(1);
-    return symbol.starts_with(name);
-  });
+  const std::size_t star = pattern.find('*');
+  if (star == std::string_view::npos) return pattern == symbol;
+  return symbol.size() + 1 >= pattern.size() && symbol.starts_with({pattern.data(), star}) &&
+         symbol.ends_with({pattern.data() + star + 1, pattern.size() - star - 1});
+}
+
+const EntryPoint *find_entry_point(std::string_view symbol) {
+  const auto *found = std::ranges::find_if(
+      table, [symbol](const EntryPoint &entry) { return symbol_matches(entry.name, symbol); });
   return found == table.end() ? nullptr : found;
 }
 

@@ -24,7 +24,7 @@ struct EntryPoint {
     starts_initial_task,
     other,
   };
-  const char *name;  // A final '*' matches any ending.
+  const char *name;  // See symbol_matches.
   Role role;
   ompt_state_t state;
 
@@ -33,9 +33,14 @@ struct EntryPoint {
   }
 };
 
+// A '*' in the pattern matches anything.
+bool symbol_matches(std::string_view pattern, std::string_view symbol);
+
 std::span<const EntryPoint> entry_points();
 const EntryPoint *find_entry_point(std::string_view symbol);
 
+// Whether a thread that waits for tasks in this function waits only for some of its children.
+bool awaits_dependences(std::string_view symbol);
 bool is_barrier(ompt_state_t state);
 bool is_mutex(ompt_state_t state);
 

@@ -38,6 +38,13 @@ std::optional<std::int32_t> lwp_of(const Target &target, Address pthread) {
   return offset ? target.read<std::int32_t>(pthread + *offset) : std::nullopt;
 }
 
+std::optional<bool> is_exiting(const Target &target, Address pthread) {
+  constexpr std::uint32_t exiting = 0x10;
+  const auto offset = offset_of(target, "_thread_db_pthread_cancelhandling");
+  const auto flags = offset ? target.read<std::uint32_t>(pthread + *offset) : std::nullopt;
+  return flags ? std::optional((*flags & exiting) != 0) : std::nullopt;
+}
+
 std::optional<Address> pthread_of(const Target &target, std::int32_t lwp) {
   const auto has_it = [&](Address pthread) { return lwp_of(target, pthread) == lwp; };
   const auto found = find_in(target, own_stacks, has_it);

@@ -8,6 +8,8 @@ namespace ompd::glibc {
 
 std::optional<std::int32_t> lwp_of(const Target &target, Address pthread);
 std::optional<Address> pthread_of(const Target &target, std::int32_t lwp);
+// Whether a thread has begun to end.
+std::optional<bool> is_exiting(const Target &target, Address pthread);
 std::optional<Address> initial_thread(const Target &target);
 
 }  // namespace ompd::glibc

@@ -12,6 +12,7 @@ namespace ompd {
 using Address = ompd_addr_t;
 using Offset = std::uint64_t;
 constexpr Offset pointer_size = sizeof(Address);
+constexpr Offset cache_line = 64;
 
 struct Stack {
   std::span<const ompdx_frame_t> frames;

@@ -63,6 +63,15 @@ class List {
     return true;
   }
   void clear() { size_ = 0; }
+  T pop_back() { return items_[--size_]; }
+  bool empty() const { return size_ == 0; }
+  std::size_t size() const { return size_; }
+  T &operator[](std::size_t index) const { return items_[index]; }
+  void swap(List &other) noexcept {
+    std::swap(items_, other.items_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
   std::span<T> items() const { return {items_, size_}; }
 
  private:

@@ -21,14 +21,6 @@ Address past_stub(const Target &target, Address address) {
   return is_stub ? target.pointer(first->first.value).value_or(0) : address;
 }
 
-}  // namespace
-
-Address destination(const Target &target, const Instruction &instruction) {
-  const Operand &operand = instruction.first;
-  if (operand.kind == Operand::Kind::constant) return past_stub(target, operand.value);
-  return operand.is_fixed_address() ? target.pointer(operand.value).value_or(0) : 0;
-}
-
 Call call_at(const Target &target, Address address) {
   // Most addresses that are asked about hold no call, and one byte is enough to see that.
   const auto opcode = target.read<std::uint8_t>(address).value_or(0);
@@ -40,6 +32,21 @@ Call call_at(const Target &target, Address address) {
   // The end of one instruction and a short call can together look like a long call.
   const Address callee = destination(target, *call);
   return callee != 0 && target.function_at(callee) ? Call{address, call->next, callee} : Call{};
+}
+
+}  // namespace
+
+Address destination(const Target &target, const Instruction &instruction) {
+  const Operand &operand = instruction.first;
+  if (operand.kind == Operand::Kind::constant) return past_stub(target, operand.value);
+  return operand.is_fixed_address() ? target.pointer(operand.value).value_or(0) : 0;
+}
+
+bool is_unbound(const Target &target, Address destination) {
+  auto first = decode(target, destination);
+  if (first && first->kind == Kind::nothing) first = decode(target, first->next);
+  return first && first->operation == Operation::push &&
+         first->first.kind == Operand::Kind::constant;
 }
 
 Call call_before(const Target &target, Address return_address) {

@@ -16,7 +16,7 @@ Register dwarf_number(ZydisRegister reg) {
   return from_encoding[static_cast<std::size_t>(whole - ZYDIS_REGISTER_RAX)];
 }
 
-Operand simplify(const ZydisDecodedOperand &operand, Address next) {
+Operand place_of(const ZydisDecodedOperand &operand, Address next) {
   switch (operand.type) {
   case ZYDIS_OPERAND_TYPE_REGISTER: {
     const Register reg = dwarf_number(operand.reg.value);
@@ -26,11 +26,58 @@ Operand simplify(const ZydisDecodedOperand &operand, Address next) {
     return {.kind = Operand::Kind::constant,
             .value = operand.imm.value.u + (operand.imm.is_relative != 0 ? next : 0)};
   case ZYDIS_OPERAND_TYPE_MEMORY:
-    return {Operand::Kind::memory, dwarf_number(operand.mem.base), dwarf_number(operand.mem.index),
+    return {Operand::Kind::memory,
+            dwarf_number(operand.mem.base),
+            dwarf_number(operand.mem.index),
             static_cast<std::uint64_t>(operand.mem.disp.value) +
                 (operand.mem.base == ZYDIS_REGISTER_RIP ? next : 0),
-            operand.mem.segment == ZYDIS_REGISTER_FS};
+            operand.mem.segment == ZYDIS_REGISTER_FS,
+            operand.mem.scale};
   default: return {};
+  }
+}
+
+Operand simplify(const ZydisDecodedOperand &operand, Address next) {
+  Operand simple = place_of(operand, next);
+  simple.size = static_cast<std::uint8_t>(operand.size / 8);
+  return simple;
+}
+
+Operation operation_of(const ZydisDecodedInstruction &instruction) {
+  using enum Operation;
+  if ((instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0) return atomic;
+  if (instruction.meta.category == ZYDIS_CATEGORY_SETCC) return set;
+  if (instruction.meta.category == ZYDIS_CATEGORY_CMOV) return select;
+  switch (instruction.mnemonic) {
+  case ZYDIS_MNEMONIC_MOV:
+  case ZYDIS_MNEMONIC_MOVZX: return copy;
+  case ZYDIS_MNEMONIC_MOVSX:
+  case ZYDIS_MNEMONIC_MOVSXD:
+  case ZYDIS_MNEMONIC_CDQE: return sign_extend;
+  case ZYDIS_MNEMONIC_CDQ:
+  case ZYDIS_MNEMONIC_CQO: return spread_sign;
+  case ZYDIS_MNEMONIC_LEA: return address;
+  case ZYDIS_MNEMONIC_ADD: return add;
+  case ZYDIS_MNEMONIC_SUB: return subtract;
+  case ZYDIS_MNEMONIC_INC: return increment;
+  case ZYDIS_MNEMONIC_DEC: return decrement;
+  case ZYDIS_MNEMONIC_NEG: return negate;
+  case ZYDIS_MNEMONIC_IMUL: return instruction.operand_count_visible > 1 ? multiply : other;
+  case ZYDIS_MNEMONIC_IDIV:
+  case ZYDIS_MNEMONIC_DIV: return divide;
+  case ZYDIS_MNEMONIC_AND: return bit_and;
+  case ZYDIS_MNEMONIC_OR: return bit_or;
+  case ZYDIS_MNEMONIC_XOR: return bit_xor;
+  case ZYDIS_MNEMONIC_SHL: return shift_left;
+  case ZYDIS_MNEMONIC_SHR: return shift_right;
+  case ZYDIS_MNEMONIC_SAR: return shift_right_signed;
+  case ZYDIS_MNEMONIC_CMP: return compare;
+  case ZYDIS_MNEMONIC_TEST: return test;
+  case ZYDIS_MNEMONIC_PUSH: return push;
+  case ZYDIS_MNEMONIC_POP: return pop;
+  case ZYDIS_MNEMONIC_PAUSE: return pause;
+  case ZYDIS_MNEMONIC_XCHG: return atomic;
+  default: return other;
   }
 }
 
@@ -79,10 +126,17 @@ std::optional<Instruction> decode(const Target &target, Address address) {
   }
 
   Instruction instruction{kind_of(decoded), address, address + decoded.length, {}, {}, 0};
-  if (decoded.operand_count_visible > 0)
-    instruction.first = simplify(operands[0], instruction.next);
-  if (decoded.operand_count_visible > 1)
-    instruction.second = simplify(operands[1], instruction.next);
+  instruction.operation = operation_of(decoded);
+  instruction.condition = static_cast<Condition>(decoded.opcode & 0xfU);
+  // These widen rax, which is implied.
+  const bool widens = instruction.operation == Operation::sign_extend ||
+                      instruction.operation == Operation::spread_sign;
+  const std::size_t shown = widens ? 2 : decoded.operand_count_visible;
+  if (shown > 2) instruction.factor = static_cast<std::int32_t>(simplify(operands[2], 0).value);
+  instruction.writes_memory = shown > 0 && operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                              (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+  if (shown > 0) instruction.first = simplify(operands[0], instruction.next);
+  if (shown > 1) instruction.second = simplify(operands[1], instruction.next);
   if (instruction.kind == Instruction::Kind::call) instruction.written = ~callee_saved;
   for (const ZydisDecodedOperand &operand : std::span(operands).first(decoded.operand_count)) {
     if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&

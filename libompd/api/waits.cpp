@@ -1,0 +1,93 @@
+// The extension's calls for waits, locks, open constructs and loops.
+#include "api/handles.h"
+#include "libgomp/libgomp.h"
+#include "support/glibc_threads.h"
+
+using namespace ompd;
+
+namespace {
+
+Result<int> as_flag(const Result<bool> &answer) {
+  return answer ? Result(*answer ? 1 : 0) : answer.code();
+}
+
+// Working with less memory than it needs gives a vaguer answer, which must not pass for the truth.
+template <class From, class To, class Question>
+ompd_rc_t answer_in_full(From *from, To *to, Question question) {
+  return answer(from, to, [&](Runtime &runtime) {
+    const std::size_t failures = tool().failed_allocations;
+    const Result<To> result = question(runtime);
+    return tool().failed_allocations == failures ? result : ompd_rc_nomem;
+  });
+}
+
+}  // namespace
+
+ompd_rc_t ompdx_visit_constructs(ompd_address_space_handle_t *space, ompd_thread_context_t *thread,
+                                 uint32_t kinds, ompdx_construct_visitor_t visitor, void *data) {
+  if (const ompd_rc_t code = check({space}, {thread, reinterpret_cast<void *>(visitor)});
+      code != ompd_rc_ok)
+    return code;
+  const std::size_t failures = tool().failed_allocations;
+  OpenConstructs found;
+  const ompd_rc_t code = space->runtime->constructs(thread, kinds, found);
+  if (tool().failed_allocations != failures) return ompd_rc_nomem;
+  for (const OpenConstruct &construct : found.items()) {
+    if ((kinds >> construct.facts.kind & 1U) != 0) visitor(data, &construct.facts);
+  }
+  return code;
+}
+
+ompd_rc_t ompdx_get_wait(ompd_thread_handle_t *thread, ompdx_wait_t *wait) {
+  return answer_in_full(thread, wait,
+                        [&](Runtime &runtime) { return runtime.wait(thread->value); });
+}
+
+ompd_rc_t ompdx_is_barrier_settled(ompd_parallel_handle_t *parallel, int *is_settled) {
+  return answer_in_full(parallel, is_settled, [&](Runtime &runtime) {
+    return parallel->value.level > 0 ? as_flag(runtime.is_barrier_settled(parallel->value))
+                                     : ompd_rc_unavailable;
+  });
+}
+
+ompd_rc_t ompdx_get_lock_holder(ompd_thread_handle_t *waiter, ompdx_construct_kind_t kind,
+                                ompd_thread_handle_t **holder) {
+  return derive(waiter, holder,
+                [&](Runtime &runtime) { return runtime.lock_holder(waiter->value, kind); });
+}
+
+// The kernel clears a thread's id when it ends, and glibc those of the other threads after a fork.
+ompd_rc_t ompdx_get_presence(ompd_thread_handle_t *thread, ompdx_presence_t *presence) {
+  return answer(thread, presence, [&](Runtime &runtime) -> Result<ompdx_presence_t> {
+    const Target &target = runtime.target();
+    const Address pthread = thread->value.pthread;
+    if (target.thread(pthread) != nullptr) return ompdx_thread_present;
+    if (pthread == 0 || target.threads().empty() || glibc::lwp_of(target, pthread).value_or(0) > 0)
+      return ompd_rc_unavailable;
+    return glibc::is_exiting(target, pthread).value_or(false) ? ompdx_thread_exited
+                                                              : ompdx_thread_in_parent;
+  });
+}
+
+ompd_rc_t ompdx_is_orphaned_worker(ompd_address_space_context_t *context,
+                                   ompd_thread_context_t *thread, int *is_orphaned) {
+  if (const ompd_rc_t code = check({}, {context, thread, is_orphaned}); code != ompd_rc_ok)
+    return code;
+  const Target target(context);
+  const auto info = thread_info(thread);
+  const Stack stack = stack_of(thread);
+  if (!info || stack.frames.empty()) return ompd_rc_unavailable;
+  const bool code_is_gone =
+      !stack.complete && target.function_at(stack.frames.front().pc) == std::nullopt;
+  *is_orphaned = code_is_gone && info->is_initial == 0 &&
+                         libgomp::Libgomp::was_worker(target, info->thread_pointer)
+                     ? 1
+                     : 0;
+  return ompd_rc_ok;
+}
+
+ompd_rc_t ompdx_get_loop(ompd_thread_handle_t *thread, int with_progress, ompdx_loop_t *loop) {
+  return answer_in_full(thread, loop, [&](Runtime &runtime) {
+    return runtime.loop(thread->value, with_progress != 0);
+  });
+}

@@ -1,0 +1,350 @@
+#include "stacks/constructs.h"
+
+namespace ompd {
+namespace {
+
+using Action = Effect::Action;
+using x86::Replayed;
+
+// Enough for std::scoped_lock without optimisation.
+constexpr unsigned call_depth_limit = 6;
+constexpr std::size_t step_limit = 1U << 17U;
+constexpr std::size_t function_limit = 1U << 12U;
+constexpr std::size_t outcome_limit = 16;
+
+constexpr std::uint32_t bit(ompdx_construct_kind_t kind) { return 1U << kind; }
+
+// Only these can be left open by a function that has returned.
+constexpr std::uint32_t unscoped =
+    bit(ompdx_construct_lock) | bit(ompdx_construct_nest_lock) | bit(ompdx_construct_pthread_mutex);
+constexpr std::uint32_t worksharing = bit(ompdx_construct_sections) | bit(ompdx_construct_loop);
+
+std::uint64_t known_or_zero(const Replayed &value) { return value.known() ? value.bits : 0; }
+
+}  // namespace
+
+std::uint32_t ConstructReader::kinds_in(Address function, unsigned depth) {
+  const std::uint64_t key = mix(function, depth);
+  if (const std::uint32_t *known = kinds_.find(key)) return *known;
+  const auto bounds = code_.target().function_at(function);
+  if (!bounds || bounds->start != function || functions_left_ == 0) return 0;
+  --functions_left_;
+  std::uint32_t kinds = 0;
+  x86::for_each_likely_call(
+      code_.target(), *bounds, [&](const x86::Instruction &call, Address callee) {
+        if (const Effect *effect = code_.effect_of(call, callee)) {
+          if (effect->is_construct() || effect->action == Action::starts_loop_region)
+            kinds |= bit(effect->kind);
+        } else if (depth > 0 && code_.at(callee).is_followed()) {
+          kinds |= kinds_in(callee, depth - 1) &
+                   (call.kind == x86::Instruction::Kind::call ? unscoped : ~0U);
+        }
+      });
+  if (functions_left_ != 0) kinds_.put(key, kinds);
+  return kinds;
+}
+
+class ConstructReader::Replay {
+ public:
+  Replay(ConstructReader &reader, const ConstructQuery &query, OpenConstructs &open)
+      : reader_(reader),
+        code_(reader.code_),
+        query_(query),
+        open_(open),
+        stack_(stack_of(query.thread)),
+        call_depth_((query.kinds & unscoped) != 0 ? call_depth_limit : 0) {}
+
+  bool run() {
+    const std::size_t end = std::min(query_.end_frame, stack_.frames.size());
+    complete_ = stack_.complete || end < stack_.frames.size();
+    for (frame_ = end; frame_-- > 0;) read_frame();
+    if (query_.finished_body != 0 && !stack_.frames.empty() && is_relevant(query_.finished_body)) {
+      frame_ = 0;
+      present_ = {stack_.frames[0].stack_pointer, stack_.frames[0].stack_pointer, {}};
+      complete_ = follow(query_.finished_body, {}) && complete_;
+    }
+    return complete_ && !open_.has_overflowed() && reader_.functions_left_ != 0;
+  }
+
+ private:
+  struct Path {
+    std::uint32_t at = 0;
+    x86::Machine machine;
+    OpenConstructs open;
+  };
+  // For the frame's own function, depth is 0 and each call is its own site.
+  struct Level {
+    unsigned depth = 0;
+    Address site = 0;
+    List<Path> pending;
+    Table<bool> seen;
+  };
+
+  bool is_relevant(Address function) {
+    const std::uint32_t kinds = reader_.kinds_in(function, call_depth_);
+    return (kinds & query_.kinds) != 0 ||
+           ((kinds & worksharing) != 0 && (query_.kinds & worksharing) != 0);
+  }
+
+  void read_frame() {
+    const ompdx_frame_t &place = stack_.frames[frame_];
+    const Code code = code_.at(place);
+    if (frame_ + 1 == stack_.frames.size()) return;
+    const bool in_program = code.owner == Code::Owner::program;
+    // The caller's call tells where a function that has ended in a tail call began.
+    const bool may_have_caller =
+        in_program || call_depth_ != 0 || (query_.kinds & bit(ompdx_construct_critical)) != 0;
+    const Address called = may_have_caller ? code_.callee_of(query_.thread, stack_, frame_ + 1) : 0;
+    const bool through_other = called != code.function && code_.at(called).is_followed();
+    if (!(through_other && is_relevant(called)) && !(in_program && is_relevant(code.function)))
+      return;
+
+    const Address top = stack_.frames[frame_ + 1].stack_pointer;
+    present_ = {top, top, {}};
+    if (!in_program) {
+      complete_ = follow(called, {Goal::Kind::tail_call}) && complete_;
+      return;
+    }
+    constexpr Offset red_zone = 128;
+    present_.low = place.stack_pointer - (place.is_interrupted != 0 ? red_zone : 0);
+    for (x86::Register reg = 0; reg < x86::register_count; ++reg) {
+      if (x86::includes(x86::callee_saved, reg))
+        present_.registers[reg] = read_register(query_.thread, frame_, reg);
+    }
+    const Goal goal{Goal::Kind::place, place.pc, place.is_interrupted != 0};
+    if ((through_other && follow(called, goal)) || follow(code.function, goal)) return;
+    complete_ = false;
+    if (is_relevant(code.function)) open_.doubt_all();
+  }
+
+  // Whether any path was followed to the goal, and none given up.
+  bool follow(Address entry, const Goal &goal) {
+    const Routes::Route route = reader_.routes_.find(entry, goal);
+    if (route.empty()) return false;
+    std::optional<OpenConstructs> joined;
+    explore(
+        {route.first, x86::Machine(code_.target(), present_), open_}, 0, 0,
+        [&](const Step &step, Path &path) {
+          if (goal.kind == Goal::Kind::tail_call && !can_be_in(step.callee)) return;
+          if (goal.kind != Goal::Kind::returning && step.calls && !goal.is_interrupted)
+            note_pending(step, path);
+          if (joined) return joined->merge(path.open);
+          joined = path.open;
+        },
+        goal.kind == Goal::Kind::returning);
+    if (!joined || steps_ >= step_limit) return false;
+    open_ = *joined;
+    return true;
+  }
+
+  // Whether a tail call to `callee` fits what the thread is known to do.
+  bool can_be_in(Address callee) {
+    const Code code = code_.at(callee);
+    if (is_barrier(query_.state) || is_mutex(query_.state))
+      return code.entry != nullptr &&
+             common_state(code.entry->state, query_.state) != ompt_state_undefined;
+    return code.owner == code_.at(stack_.frames[frame_]).owner;
+  }
+
+  void note_pending(const Step &step, Path &path) {
+    const Effect *effect =
+        step.callee != 0 ? code_.effect_of(step.instruction, step.callee) : nullptr;
+    if (effect == nullptr) return;
+    if (effect->action == Action::starts_loop_region) {
+      const Replayed first = path.machine.argument(effect->first);
+      region_loop_first_ = first.known() ? static_cast<std::int64_t>(first.bits) : OMPDX_UNKNOWN;
+    } else if (effect->may_open() && effect->is_mutex() && wants(effect->kind)) {
+      OpenConstruct pending = construct_of(*effect, step, path.machine, step.instruction.address);
+      pending.facts.is_pending = 1;
+      path.open.open(pending);
+    }
+  }
+
+  bool wants(ompdx_construct_kind_t kind) const {
+    return (query_.kinds & (bit(kind) | ((bit(kind) & worksharing) != 0 ? worksharing : 0))) != 0;
+  }
+
+  // With `to_return`, the goal is reached after a step and not before it.
+  template <class Visitor>
+  void explore(const Path &start, unsigned depth, Address site, Visitor visit, bool to_return) {
+    Level level{depth, site, {}, {}};
+    keep(level, start);
+    while (!level.pending.empty() && steps_ < step_limit) {
+      for (Path path = level.pending.pop_back();
+           path.at != Step::nowhere && ++steps_ < step_limit;) {
+        const Step step = reader_.routes_[path.at];
+        if (!step.leads_to_goal || (step.is_join && !is_new(level, path))) break;
+        if (step.is_goal && !to_return) {
+          Path arrived = path;
+          visit(step, arrived);
+        }
+        if (!step.calls && step.returns && to_return) visit(step, path);
+        if (!step.calls) {
+          advance(level, step, path);
+          continue;
+        }
+        // A call can come back in several states, each of which goes on by itself.
+        const auto go_on = [&](Path after) {
+          after.at = step.next;
+          if (!step.returns) return keep(level, after);
+          if (to_return) visit(step, after);
+        };
+        if (step.next != Step::nowhere || (step.returns && to_return))
+          call(level, step, path, go_on);
+        break;
+      }
+    }
+  }
+
+  void keep(Level &level, const Path &path) {
+    if (!level.pending.push_back(path)) steps_ = step_limit;
+  }
+
+  bool is_new(Level &level, const Path &path) {
+    const std::uint64_t key = mix(mix(path.at, path.open.hash()), path.machine.decisions());
+    return level.seen.find(key) == nullptr && level.seen.put(key, true);
+  }
+
+  void advance(Level &level, const Step &step, Path &path) {
+    const x86::Sources overwritten =
+        path.machine.execute(step.instruction, level.depth == 0 ? step.lasting : 0);
+    if (level.depth == 0 && step.lasting != 0) path.open.forget(frame_, overwritten);
+    const auto taken = step.instruction.kind == x86::Instruction::Kind::branch
+                           ? path.machine.holds(step.instruction.condition)
+                           : std::nullopt;
+    path.at = step.taken;
+    if (taken == true) return;
+    if (!taken && step.taken != Step::nowhere) keep(level, path);
+    path.at = step.next;
+  }
+
+  template <class Continuation>
+  void call(const Level &level, const Step &step, Path &path, const Continuation &go_on) {
+    const Address site = level.depth == 0 ? step.instruction.address : level.site;
+    const Effect *effect =
+        step.callee != 0 ? code_.effect_of(step.instruction, step.callee) : nullptr;
+    const auto finish = [&](Path after, std::optional<Replayed> result) {
+      after.machine.return_from_call(result);
+      go_on(after);
+    };
+    if (effect == nullptr) {
+      List<Outcome> outcomes;
+      enter(step.callee, path, level.depth + 1, site, outcomes);
+      if (outcomes.empty()) return finish(path, std::nullopt);
+      for (const Outcome &outcome : outcomes.items())
+        finish({0, path.machine, outcome.open}, outcome.result);
+      return;
+    }
+    if (effect->action == Action::gives_thread_num && query_.thread_num &&
+        frame_ < query_.own_frames)
+      return finish(path, Replayed::exact(static_cast<std::uint64_t>(*query_.thread_num)));
+    if (effect->action > Action::ends_worksharing || !wants(effect->kind))
+      return finish(path, std::nullopt);
+
+    const OpenConstruct construct = construct_of(*effect, step, path.machine, site);
+    Path opened = path;
+    opened.open.open(construct);
+    if (effect->action == Action::opens) return finish(opened, std::nullopt);
+    if (!effect->may_open() || !effect->is_mutex()) path.open.close(construct.facts);
+    if (!effect->may_open()) return finish(path, std::nullopt);
+    // Which section a thread gets is not known, only that it is not "none".
+    const bool on_zero = effect->action == Action::opens_if_zero;
+    finish(path, Replayed::exact(on_zero ? 1 : 0));
+    finish(opened, effect->kind == ompdx_construct_sections
+                       ? std::nullopt
+                       : std::optional(Replayed::exact(on_zero ? 0 : 1)));
+  }
+
+  struct Outcome {
+    std::uint64_t key = 0;
+    OpenConstructs open;
+    Replayed result;
+  };
+
+  // Gives no outcomes for a function that has nothing to do with locks.
+  void enter(Address callee, const Path &caller, unsigned depth, Address site,
+             List<Outcome> &outcomes) {
+    if (depth > call_depth_ || !code_.at(callee).is_followed()) return;
+    const bool has_locks =
+        (reader_.kinds_in(callee, call_depth_ - depth) & query_.kinds & unscoped) != 0;
+    if (!has_locks && !is_accessor(callee)) return;
+    const Routes::Route route = reader_.routes_.find(callee);
+    if (route.empty()) return;
+    explore(
+        {route.first, caller.machine.entering_call(), caller.open}, depth, site,
+        [&](const Step &, Path &path) {
+          const Replayed result = path.machine.result();
+          const std::uint64_t key = mix(path.open.hash(), result.is_exact ? result.bits + 1 : 0);
+          const auto same = std::ranges::find(outcomes.items(), key, &Outcome::key);
+          if (same != outcomes.items().end()) {
+            if (same->result.bits != result.bits) same->result.unknown = 1;
+          } else if (outcomes.size() == outcome_limit ||
+                     !outcomes.push_back({key, path.open, result})) {
+            steps_ = step_limit;
+          }
+        },
+        true);
+  }
+
+  // Unoptimised C++ gets a lock's address from functions like vector::operator[].
+  bool is_accessor(Address callee) const {
+    constexpr Offset size_limit = 48;
+    return code_.target().function_at(callee).value_or(ompdx_function_t{}).size <= size_limit;
+  }
+
+  OpenConstruct construct_of(const Effect &effect, const Step &step, const x86::Machine &machine,
+                             Address site) {
+    OpenConstruct construct{{effect.kind, 0, site, frame_, 1, 0}, {}, {}};
+    if (effect.variable != Effect::none) {
+      const Replayed variable = machine.argument(effect.variable);
+      construct.facts.variable = known_or_zero(variable);
+      construct.assumes = variable.assumes;
+    } else if (effect.kind == ompdx_construct_critical) {
+      construct.facts.variable = OMPDX_UNNAMED_CRITICAL;
+    }
+    if (effect.kind == ompdx_construct_loop && effect.may_open())
+      construct.loop = loop_calls(effect, step, machine);
+    return construct;
+  }
+
+  LoopCalls loop_calls(const Effect &effect, const Step &step, const x86::Machine &machine) const {
+    const std::string_view name =
+        code_.target().function_at(step.callee).value_or(ompdx_function_t{}).symbol;
+    LoopCalls loop;
+    loop.is_gcc = name.starts_with("GOMP_");
+    loop.width = loop.is_gcc || name.ends_with("8") || name.ends_with("8u") ? 8 : 4;
+    loop.first = region_loop_first_;
+    if (const Replayed first =
+            effect.first != Effect::none ? machine.argument(effect.first) : Replayed{0, 1};
+        first.known())
+      loop.first = static_cast<std::int64_t>(first.bits);
+    if (effect.chunk == Effect::none) return loop;
+    loop.lower = known_or_zero(machine.argument(effect.chunk));
+    loop.upper = known_or_zero(machine.argument(effect.chunk + 1U));
+    if (effect.action != Action::opens) return loop;
+    // The rest of __kmpc_for_static_init's arguments.
+    loop.static_schedule = static_cast<std::uint8_t>(known_or_zero(machine.argument(2)));
+    loop.stride = known_or_zero(machine.argument(6));
+    loop.chunk_size = static_cast<std::int32_t>(known_or_zero(machine.argument(8)));
+    return loop;
+  }
+
+  ConstructReader &reader_;
+  CodeMap &code_;
+  const ConstructQuery &query_;
+  OpenConstructs &open_;
+  Stack stack_;
+  unsigned call_depth_;
+  std::size_t frame_ = 0;
+  x86::PresentFrame present_;
+  std::int64_t region_loop_first_ = OMPDX_UNKNOWN;
+  std::size_t steps_ = 0;
+  bool complete_ = true;
+};
+
+bool ConstructReader::read(const ConstructQuery &query, OpenConstructs &found) {
+  functions_left_ = function_limit;
+  return Replay(*this, query, found).run();
+}
+
+}  // namespace ompd

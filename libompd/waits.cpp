@@ -1,0 +1,113 @@
+// What a waiting thread waits for, and what it holds meanwhile.
+#include "runtime.h"
+
+namespace ompd {
+namespace {
+
+using Role = EntryPoint::Role;
+
+// Visits the steps that can follow a frame's place, for as long as `visit` says to go on from each.
+// False if the place was not found.
+template <class Visitor>
+bool walk_on_from(Routes &routes, Address function, const ompdx_frame_t &frame, Visitor visit) {
+  const Routes::Route route =
+      routes.find(function, {Goal::Kind::place, frame.pc, frame.is_interrupted != 0});
+  List<std::uint32_t> pending;
+  Table<bool> seen;
+  for (std::uint32_t index = route.first; index < route.end; ++index) {
+    if (routes[index].is_goal && !pending.push_back(index)) return false;
+  }
+  const bool found = !pending.empty();
+  while (!pending.empty()) {
+    const std::uint32_t index = pending.pop_back();
+    if (index == Step::nowhere || seen.find(index) != nullptr) continue;
+    if (!seen.put(index, true)) return false;
+    const Step &step = routes[index];
+    if (visit(step) && !(pending.push_back(step.next) && pending.push_back(step.taken)))
+      return false;
+  }
+  return found;
+}
+
+}  // namespace
+
+bool Runtime::is_in_spin_loop(const ompdx_frame_t &frame) {
+  bool spins = false;
+  walk_on_from(routes_, code_.at(frame).function, frame, [&](const Step &step) {
+    spins = spins || (step.leads_to_goal && step.instruction.operation == x86::Operation::pause);
+    return step.leads_to_goal && !spins;
+  });
+  return spins;
+}
+
+bool Runtime::has_yet_to_acquire(const ompdx_frame_t &frame) {
+  bool can_return = false;
+  return walk_on_from(routes_, code_.at(frame).function, frame,
+                      [&](const Step &step) {
+                        can_return = can_return || step.returns;
+                        return step.instruction.operation != x86::Operation::atomic ||
+                               !step.instruction.writes_memory;
+                      }) &&
+         !can_return;
+}
+
+Result<ompdx_wait_t> Runtime::wait(const Thread &thread) {
+  const auto seen = state(thread);
+  if (!seen) return seen.code();
+  ompdx_wait_t wait{};
+  const bool for_tasks =
+      seen->state == ompt_state_wait_taskwait || seen->state == ompt_state_wait_taskgroup;
+  if (is_mutex(seen->state))
+    wait.is_blocked = is_blocked(thread, *seen, activity(thread, false)) ? 1 : 0;
+  if (!is_barrier(seen->state) && !for_tasks) return wait;
+
+  const auto chain = executions(thread);
+  if (!chain) return wait;
+  const Activity inside = activity(thread, false);
+  const Stack stack = stack_of(target().thread(thread.pthread));
+  std::size_t outermost = inside.innermost;
+  while (outermost + 1 < stack.frames.size() &&
+         code_.at(stack.frames[outermost]).entry == nullptr &&
+         code_.at(stack.frames[outermost + 1]).in_runtime())
+    ++outermost;
+  const Code entered = outermost < stack.frames.size() ? code_.at(stack.frames[outermost]) : Code{};
+
+  // A task that is current but not on the stack is just being started or finished.
+  const Execution &current = chain->front();
+  if (for_tasks) {
+    const std::string_view name = entered.entry != nullptr ? entered.entry->name : "";
+    const bool is_own_wait = !current.task.is_explicit() || current.exit_frame != no_frame;
+    wait.is_blocked = is_own_wait && is_blocked(thread, *seen, inside) ? 1 : 0;
+    wait.is_for_dependences =
+        seen->state == ompt_state_wait_taskwait && awaits_dependences(name) ? 1 : 0;
+    return wait;
+  }
+  wait.is_blocked = current.task.is_explicit() ? 0 : 1;
+  wait.barrier = seen->state == ompt_state_wait_barrier_implicit_parallel ? ompdx_barrier_final
+                 : entered.has_role(Role::reduces)                        ? ompdx_barrier_reduction
+                                                                          : ompdx_barrier_plain;
+  return wait;
+}
+
+ompd_rc_t Runtime::constructs(ompd_thread_context_t *context, std::uint32_t kinds,
+                              OpenConstructs &found) {
+  const auto info = thread_info(context);
+  if (!info) return ompd_rc_unavailable;
+  ConstructQuery query{.thread = context, .kinds = kinds, .thread_num = std::nullopt};
+  const auto thread = find_thread(info->thread_pointer);
+  if (const auto place = thread ? membership(*thread) : thread.code()) {
+    const auto seen = state(*thread);
+    const auto own = scan_openings(*thread) == ompd_rc_ok
+                         ? openings_.frames_inside(place->region.level)
+                         : ompd_rc_unavailable;
+    query.thread_num = place->thread_num;
+    query.own_frames = own ? std::max<std::size_t>(*own, 1) : 0;
+    if (seen) query.state = seen->state;
+    if (query.state == ompt_state_wait_barrier_implicit_parallel) {
+      if (const auto opened = opening(place->region)) query.finished_body = opened->body;
+    }
+  }
+  return constructs_.read(query, found) ? ompd_rc_ok : ompd_rc_incomplete;
+}
+
+}  // namespace ompd
