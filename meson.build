@@ -10,6 +10,8 @@ cxx = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wconversion', '-Wsign-conversion', language: 'cpp')
 version_define = '-DOMPD_CORE_VERSION="@0@"'.format(meson.project_version())
 
+zydis = cxx.find_library('Zydis', has_headers: 'Zydis/Decoder.h')
+
 # Each layer sees only the headers of the layers that it names as dependencies.
 subdir('corefile')
 subdir('libompd')

@@ -21,6 +21,7 @@ struct InspectArguments {
   std::string core;
   std::optional<std::string> program;
   bool json = false;
+  bool locals = false;
   std::vector<std::string> views;
   std::optional<int> tid;
   inspector::TextOptions text;
@@ -48,7 +49,7 @@ void write_out(std::string_view text) {
 
 ExitCode inspect(InspectArguments &arguments) {
   const inspector::Snapshot snapshot = inspector::take_snapshot(
-      arguments.core == "-" ? "/dev/stdin" : arguments.core, arguments.program);
+      arguments.core == "-" ? "/dev/stdin" : arguments.core, arguments.program, arguments.locals);
   const auto shows = [&](const char *name) {
     return std::ranges::count(arguments.views, name) != 0;
   };
@@ -62,28 +63,32 @@ ExitCode inspect(InspectArguments &arguments) {
       return wrong_usage;
     }
   }
+  inspector::Diagnosis diagnosis = inspector::diagnose(snapshot);
+  inspector::quote_sources(snapshot, diagnosis.findings);
   arguments.text.colour = wants_colour();
   if (arguments.json) {
-    inspector::render_json(snapshot, view, write_out);
+    inspector::render_json(snapshot, diagnosis, view, write_out);
   } else {
-    write_out(inspector::render_text(snapshot, view, arguments.text));
+    write_out(inspector::render_text(snapshot, diagnosis.findings, view, arguments.text));
   }
   check_written(std::fflush(stdout) == 0);
   return reported;
 }
 
 int run(int argc, char **argv) {
-  CLI::App app("Says what an OpenMP program was doing when it left a core file.", "ompd-core");
+  CLI::App app("Says why an OpenMP program crashed or hung, from its core file.", "ompd-core");
   app.set_version_flag("--version", "ompd-core " OMPD_CORE_VERSION);
   app.require_subcommand(1);
 
   InspectArguments arguments;
   CLI::App *command =
-      app.add_subcommand("inspect", "Report the crash, threads, teams and stacks in a core file");
+      app.add_subcommand("inspect", "Report the cause, threads, teams and stacks in a core file");
   command->add_option("CORE", arguments.core, "The core file")->required()->type_name("");
   command->add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
       ->type_name("");
   command->add_flag("--json", arguments.json, "Write JSON instead of text");
+  command->add_flag("--locals", arguments.locals,
+                    "Show arguments and variables, which may be private");
   command->add_flag("--full", arguments.text.full,
                     "In text, leave out no row, however many there are");
   command->add_flag("--raw-stacks", arguments.text.raw_stacks,

@@ -1,31 +1,14 @@
 #include <elf.h>
 
+#include <csignal>
+
 #include "corefile/architecture.h"
+#include "x86_64_code.h"
 
 namespace corefile {
 namespace {
 
-// DWARF's numbering, from the System V AMD64 ABI.
-enum Register : unsigned {
-  rax,
-  rdx,
-  rcx,
-  rbx,
-  rsi,
-  rdi,
-  rbp,
-  rsp,
-  r8,
-  r9,
-  r10,
-  r11,
-  r12,
-  r13,
-  r14,
-  r15,
-  rip,
-  other
-};
+using enum x86::Register;
 
 // The order of the kernel's user_regs_struct, up to fs_base.
 constexpr std::array kernel_order{r15, r14, r13, r12, rbp,   rbx, r11,   r10,   r9,  r8,   rax,
@@ -41,6 +24,45 @@ bool read_registers(Bytes block, Thread &thread) {
   return true;
 }
 
+// The note has the layout of FXSAVE.
+Bytes float_register(Bytes note, std::uint64_t number) {
+  constexpr std::uint64_t xmm0 = 17;
+  constexpr std::uint64_t count = 16;
+  return number - xmm0 < count ? slice(note, 160 + 16 * (number - xmm0), 16) : Bytes{};
+}
+
+int float_exception(Bytes note) {
+  const auto control = value_at<std::uint32_t>(note, 24).value_or(0);
+  const std::uint32_t raised = control & ~(control >> 7U);
+  for (const auto &[bits, code] : {std::pair(0x01U, FPE_FLTINV),
+                                   {0x04U, FPE_FLTDIV},
+                                   {0x08U, FPE_FLTOVF},
+                                   {0x12U, FPE_FLTUND},
+                                   {0x20U, FPE_FLTRES}}) {
+    if ((raised & bits) != 0) return code;
+  }
+  return 0;
+}
+
+std::optional<SignalContext> signal_context(const Memory &memory, Address stack_pointer) {
+  // The kernel's ucontext, and the start of the siginfo after it.
+  struct Saved {
+    std::array<std::uint64_t, 20> before;
+    Address rsp, rip;
+    std::uint64_t flags, segments, error, trap, mask;
+    Address cr2;
+    std::array<std::uint64_t, 10> after;
+    std::int32_t signal;
+  };
+  constexpr std::uint64_t page_fault = 14;
+  constexpr std::uint64_t user_code_segment = 0x33;
+  const auto saved = memory.value<Saved>(stack_pointer);
+  if (!saved || (saved->segments & 0xffffU) != user_code_segment) return std::nullopt;
+  return SignalContext{saved->rip, saved->rsp,
+                       saved->trap == page_fault ? std::optional(saved->cr2) : std::nullopt,
+                       saved->signal};
+}
+
 }  // namespace
 
 const Architecture x86_64{
@@ -54,6 +76,13 @@ const Architecture x86_64{
     .tls_module_relocation = R_X86_64_DTPMOD64,
     .tls_offset_relocation = R_X86_64_TPOFF64,
     .read_registers = read_registers,
+
+    .system_call_arguments = {rdi, rsi, rdx, r10},
+    .float_register = float_register,
+    .float_exception = float_exception,
+    .operation_at = x86::operation_at,
+    .returned_constant = x86::returned_constant,
+    .signal_context = signal_context,
 };
 
 }  // namespace corefile

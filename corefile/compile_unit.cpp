@@ -48,25 +48,6 @@ class LineTable {
   std::size_t size_ = 0;
 };
 
-// The function and then each inlined call in it that covers `address`.
-std::vector<Dwarf_Die> inline_chain(Dwarf_Die function, LinkAddress address) {
-  std::vector<Dwarf_Die> chain{function};
-  std::optional<Dwarf_Die> scope = function;
-  for (unsigned depth = 0; scope && depth < die_depth_limit; ++depth) {
-    const Dwarf_Die parent = *scope;
-    scope.reset();
-    for_each_child(parent, [&](Dwarf_Die child) {
-      const int tag = dwarf_tag(&child);
-      if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) return true;
-      if (dwarf_haspc(&child, address.value) <= 0) return true;
-      if (tag == DW_TAG_inlined_subroutine) chain.push_back(child);
-      scope = child;
-      return false;
-    });
-  }
-  return chain;
-}
-
 }  // namespace
 
 std::vector<Range<LinkAddress>> code_ranges(Dwarf_Die die) {
@@ -112,16 +93,33 @@ void CompileUnit::index_functions(Dwarf_Die scope, bool in_function, unsigned de
   });
 }
 
+std::vector<Dwarf_Die> CompileUnit::scopes_at(LinkAddress address) const {
+  const Function *function = find_containing(functions_, address);
+  if (function == nullptr) return {};
+  std::vector<Dwarf_Die> scopes{function->die};
+  for (std::size_t depth = 0; depth < scopes.size() && depth < die_depth_limit; ++depth) {
+    for_each_child(scopes[depth], [&](Dwarf_Die child) {
+      const int tag = dwarf_tag(&child);
+      if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) return true;
+      if (dwarf_haspc(&child, address.value) <= 0) return true;
+      scopes.push_back(child);
+      return false;
+    });
+  }
+  return scopes;
+}
+
 std::vector<SourceFrame> CompileUnit::frames_at(LinkAddress address) {
   SourceLine at = line_of(dwarf_getsrc_die(&unit_, address.value));
-  const Function *function = find_containing(functions_, address);
-  if (function == nullptr) {
+  std::vector<Dwarf_Die> chain = scopes_at(address);
+  std::erase_if(chain, [](Dwarf_Die scope) { return dwarf_tag(&scope) == DW_TAG_lexical_block; });
+  if (chain.empty()) {
     std::vector<SourceFrame> nameless(1);
     nameless.front().at = at;
     return nameless;
   }
   std::vector<SourceFrame> frames;
-  for (std::vector chain = inline_chain(function->die, address); !chain.empty(); chain.pop_back()) {
+  for (; !chain.empty(); chain.pop_back()) {
     SourceFrame &frame = frames.emplace_back();
     frame.at = at;
     frame.inlined = chain.size() > 1;

@@ -71,7 +71,9 @@ CoreFile::CoreFile(const std::string &path) : file_(path) {
     } else if (header.p_type == PT_LOAD && header.p_memsz != 0) {
       segments_.push_back({{Address{header.p_vaddr}, header.p_memsz},
                            slice(stored, 0, header.p_memsz),
-                           (header.p_flags & PF_X) != 0});
+                           (header.p_flags & PF_X) != 0,
+                           (header.p_flags & PF_R) != 0,
+                           (header.p_flags & PF_W) != 0});
     }
   }
   if (notes_.threads.empty()) throw cut_too_short(path);

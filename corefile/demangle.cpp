@@ -12,7 +12,8 @@ std::string demangle_cxx(const std::string &symbol) {
   const auto append = [](const char *text, std::size_t size, void *out) {
     static_cast<std::string *>(out)->append(text, size);
   };
-  if (cplus_demangle_v3_callback(symbol.c_str(), DMGL_ANSI, append, &name) == 0) return symbol;
+  if (cplus_demangle_v3_callback(symbol.c_str(), DMGL_ANSI | DMGL_TYPES, append, &name) == 0)
+    return symbol;
   for (std::size_t tag = 0; (tag = name.find("[abi:", tag)) != std::string::npos;) {
     const std::size_t end = name.find(']', tag);
     if (end == std::string::npos) break;
@@ -22,6 +23,11 @@ std::string demangle_cxx(const std::string &symbol) {
 }
 
 }  // namespace
+
+std::string type_name(const std::string &mangled) {
+  // GCC marks a type that is local to its file.
+  return demangle_cxx(mangled.substr(mangled.starts_with('*') ? 1 : 0));
+}
 
 std::string source_name(std::string_view symbol) {
   std::string name(symbol.substr(0, symbol.find_first_of(".@")));

@@ -33,6 +33,11 @@ Word binary(unsigned operation, std::uint64_t left, std::uint64_t right) {
   case DW_OP_plus: return left + right;
   case DW_OP_minus: return left - right;
   case DW_OP_mul: return left * right;
+  case DW_OP_div:
+    if (right == 0 || right == UINT64_MAX) return right == 0 ? Word{} : 0 - left;
+    return static_cast<std::int64_t>(left) / static_cast<std::int64_t>(right);
+  case DW_OP_mod: return right != 0 ? left % right : Word{};
+  case DW_OP_shra: return static_cast<std::int64_t>(left) >> std::min(right, bits - 1);
   case DW_OP_and: return left & right;
   case DW_OP_or: return left | right;
   case DW_OP_xor: return left ^ right;
@@ -66,6 +71,18 @@ bool execute(const Dwarf_Op &operation, Stack &stack, const ExpressionContext &c
   case DW_OP_pick: return stack.push(stack.peek(operation.number));
   case DW_OP_drop: return stack.pop().has_value();
   case DW_OP_nop: return true;
+  case DW_OP_neg:
+  case DW_OP_not: {
+    const Word value = stack.pop();
+    return value && stack.push(~*value + (atom == DW_OP_neg ? 1 : 0));
+  }
+  case DW_OP_deref_size: {
+    const Word address = stack.pop();
+    std::uint64_t value = 0;
+    const auto bytes = std::as_writable_bytes(std::span(&value, 1));
+    return address && operation.number <= bytes.size() &&
+           context.memory.read({*address}, bytes.first(operation.number)) && stack.push(value);
+  }
   case DW_OP_deref: {
     const Word address = stack.pop();
     return address && stack.push(context.memory.value<std::uint64_t>({*address}));
@@ -81,8 +98,18 @@ bool execute(const Dwarf_Op &operation, Stack &stack, const ExpressionContext &c
 
 Word run(std::span<const Dwarf_Op> operations, const ExpressionContext &context) {
   Stack stack;
+  std::uint64_t resume_at = 0;
   for (const Dwarf_Op &operation : operations) {
-    if (!execute(operation, stack, context)) return std::nullopt;
+    if (operation.offset < resume_at) continue;
+    if (operation.atom != DW_OP_skip && operation.atom != DW_OP_bra) {
+      if (!execute(operation, stack, context)) return std::nullopt;
+      continue;
+    }
+    // Compilers branch only forwards, which bounds the work.
+    constexpr std::uint64_t length = 3;
+    const Word condition = operation.atom == DW_OP_bra ? stack.pop() : 1;
+    if (!condition || static_cast<std::int16_t>(operation.number) < 0) return std::nullopt;
+    if (*condition != 0) resume_at = operation.offset + length + operation.number;
   }
   return stack.pop();
 }

@@ -10,12 +10,6 @@
 namespace corefile {
 namespace {
 
-std::string string_attribute(Dwarf_Die die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char *text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
-  return text != nullptr ? text : "";
-}
-
 // The DIE that stands inside the function's scope, where an inlined or out-of-line copy does not.
 Dwarf_Die declaration_of(Dwarf_Die die) {
   constexpr unsigned reference_limit = 8;
@@ -90,6 +84,12 @@ std::string name_of(Dwarf_Die function, unsigned depth) {
 }
 
 }  // namespace
+
+std::string string_attribute(Dwarf_Die die, unsigned name) {
+  Dwarf_Attribute attribute;
+  const char *text = dwarf_formstring(dwarf_attr_integrate(&die, name, &attribute));
+  return text != nullptr ? text : "";
+}
 
 std::string symbol_name(Dwarf_Die function) {
   for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {

@@ -19,6 +19,9 @@ void for_each_child(Dwarf_Die parent, Visitor visit) {
   }
 }
 
+bool is_in_fortran(Dwarf_Die die);
+// Empty if there is none.
+std::string string_attribute(Dwarf_Die die, unsigned name);
 // The linkage name, or else the plain one.
 std::string symbol_name(Dwarf_Die function);
 

@@ -34,6 +34,25 @@ Function Module::function_at(Address address) const {
   return entry->second;
 }
 
+std::optional<Symbol> Module::variable_at(Address address) const {
+  return image ? load(symbols_)->variable_at(to_link(address)) : std::nullopt;
+}
+
+std::vector<Address> Module::imports(const Memory &memory) const {
+  std::vector<Address> bound;
+  for (const ElfImage::Section &section :
+       image ? image->sections(SHT_RELA) : std::vector<ElfImage::Section>{}) {
+    for (std::uint64_t at = 0; const auto entry = value_at<Elf64_Rela>(section.contents, at);
+         at += sizeof(Elf64_Rela)) {
+      const auto value = ELF64_R_SYM(entry->r_info) != 0
+                             ? memory.pointer(to_process({entry->r_offset}))
+                             : std::nullopt;
+      if (value && !range.contains(*value)) bound.push_back(*value);
+    }
+  }
+  return bound;
+}
+
 std::optional<UnwindRule> Module::unwind_rule(Address address,
                                               const Architecture &architecture) const {
   if (!image) return std::nullopt;

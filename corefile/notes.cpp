@@ -112,6 +112,9 @@ void read_core_notes(Bytes segment, const Architecture &architecture, Notes &not
     switch (type) {
     case NT_PRSTATUS: read_status(body, architecture, notes); break;
     case NT_PRPSINFO: notes.pid = value_at<std::int32_t>(body, info_pid); break;
+    case NT_FPREGSET:
+      if (!notes.threads.empty()) notes.threads.back().float_registers = body;
+      break;
     case NT_AUXV: read_auxiliary_vector(body, notes); break;
     case NT_FILE: read_file_mappings(body, notes); break;
     case NT_SIGINFO:

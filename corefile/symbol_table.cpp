@@ -84,37 +84,37 @@ std::optional<Symbol> SymbolTable::named(std::string_view name) const {
   return complete_.search(name);
 }
 
-std::vector<SymbolTable::Function> SymbolTable::functions(
-    std::optional<LinkAddress> containing) const {
-  std::vector<Function> found;
+std::vector<SymbolTable::Entry> SymbolTable::entries(unsigned type,
+                                                     std::optional<LinkAddress> containing) const {
+  std::vector<Entry> found;
   for (std::size_t index = 0; index < complete_.size(); ++index) {
     const Elf64_Sym entry = complete_.at(index);
     const Range<LinkAddress> range{{entry.st_value}, entry.st_size};
     const bool wanted = containing ? range.contains(*containing) : range.size != 0;
-    if (wanted && ELF64_ST_TYPE(entry.st_info) == STT_FUNC && entry.st_shndx != SHN_UNDEF) {
+    if (wanted && ELF64_ST_TYPE(entry.st_info) == type && entry.st_shndx != SHN_UNDEF) {
       found.push_back({range, index});
     }
   }
   // Among aliases the preferred name goes last, where find_containing looks.
-  const auto name = [this](const Function &function) {
-    const Elf64_Sym entry = complete_.at(function.index);
+  const auto name = [this](const Entry &listed) {
+    const Elf64_Sym entry = complete_.at(listed.index);
     return preference(entry, complete_.symbol(entry).name);
   };
-  std::ranges::sort(found, [&](const Function &one, const Function &other) {
+  std::ranges::sort(found, [&](const Entry &one, const Entry &other) {
     if (one.range.start != other.range.start) return one.range.start < other.range.start;
     return name(other) < name(one);
   });
   return found;
 }
 
-std::optional<Symbol> SymbolTable::function_at(LinkAddress address) {
-  if (scans_ <= scans_before_sorting) {
-    const bool sort_all = scans_++ == scans_before_sorting;
-    sorted_ = functions(sort_all ? std::nullopt : std::optional(address));
+std::optional<Symbol> SymbolTable::symbol_at(Index &index, LinkAddress address) const {
+  if (index.scans <= scans_before_sorting) {
+    const bool sort_all = index.scans++ == scans_before_sorting;
+    index.sorted = entries(index.type, sort_all ? std::nullopt : std::optional(address));
   }
-  const Function *function = find_containing(sorted_, address);
-  if (function == nullptr) return std::nullopt;
-  return complete_.symbol(complete_.at(function->index));
+  const Entry *entry = find_containing(index.sorted, address);
+  if (entry == nullptr) return std::nullopt;
+  return complete_.symbol(complete_.at(entry->index));
 }
 
 }  // namespace corefile

@@ -1,5 +1,3 @@
-zydis = cxx.find_library('Zydis', has_headers: 'Zydis/Decoder.h')
-
 libompd_include = include_directories('include')
 libompd_libraries = both_libraries(
   'ompd',

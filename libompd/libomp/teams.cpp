@@ -198,22 +198,23 @@ Address Libomp::awaited_mutex(ompd_thread_context_t *thread, const Activity &act
            (entered.entry->state == ompt_state_wait_lock ||
             entered.entry->state == ompt_state_wait_critical);
   };
+  Address kept = 0;
   std::size_t frame = activity.innermost;
   for (; frame < stack.frames.size() && code().at(stack.frames[frame]).in_runtime(); ++frame) {
     const Code entered = code().at(stack.frames[frame]);
-    const Address kept =
-        takes_variable(entered)
-            ? code().value_in(thread, stack, frame,
-                              {x86::Question::About::own_argument, argument_of(entered)})
-            : 0;
-    if (kept != 0) return kept;
+    if (!takes_variable(entered) || kept != 0) continue;
+    kept = code().value_in(thread, stack, frame,
+                           {x86::Question::About::own_argument, argument_of(entered)});
+    // On the path for a queuing lock, the same register holds that lock's own record.
+    if (target().pointer(kept) == kept) kept = 0;
   }
   const x86::Call call =
       frame < stack.frames.size() ? code().call_in(stack.frames[frame]) : x86::Call{};
   const Code entered = code().at(call.callee);
-  return takes_variable(entered)
-             ? code().argument_of(thread, frame, call.address, argument_of(entered))
-             : 0;
+  const Address passed = takes_variable(entered)
+                             ? code().argument_of(thread, frame, call.address, argument_of(entered))
+                             : 0;
+  return passed != 0 ? passed : kept;
 }
 
 }  // namespace ompd::libomp

@@ -106,6 +106,18 @@ bool Session::is_runtime_code(Address address) const {
   return in_runtime != 0;
 }
 
+bool Session::constructs(ThreadContext &thread, std::uint32_t kinds,
+                         std::vector<ompdx_construct_t> &found) const {
+  // No exception may pass through the library, so the room is made first.
+  constexpr std::size_t room = 32;
+  found.reserve(found.size() + room);
+  const auto add = [](void *data, const ompdx_construct_t *construct) {
+    auto &all = *static_cast<std::vector<ompdx_construct_t> *>(data);
+    if (all.size() < all.capacity()) all.push_back(*construct);
+  };
+  return ompdx_visit_constructs(space_.get(), &thread, kinds, add, &found) == ompd_rc_ok;
+}
+
 std::optional<int> Session::icv(void *handle, std::string_view name) const {
   const auto icv = icvs_.find(name);
   ompd_word_t value = 0;

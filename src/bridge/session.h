@@ -80,6 +80,9 @@ class Session {
   std::vector<ControlVar> control_vars() const;
   std::string version() const;
   bool is_runtime_code(Address address) const;
+  // Adds to `found`, and says whether all the thread's code could be followed.
+  bool constructs(ThreadContext &thread, std::uint32_t kinds,
+                  std::vector<ompdx_construct_t> &found) const;
   std::optional<int> icv(void *handle, std::string_view name) const;
 
  private:

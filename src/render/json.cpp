@@ -113,13 +113,87 @@ Json openmp_json(const OpenMpThread &openmp) {
                                                               : Provenance::inferred)}})}});
 }
 
-Json thread_json(const Snapshot &snapshot, const Thread &thread) {
+Json finding_json(const Finding &finding) {
+  std::string message = finding.title + '.';
+  for (const std::string &detail : finding.details) message += '\n' + detail;
+  return object({{"kind", finding.kind},
+                 {"severity", name_of(finding.severity, "error", "warning", "note")},
+                 {"confidence", finding.is_certain ? "certain" : "likely"},
+                 {"tids", finding.tids},
+                 {"held_up_tids", finding.held_up},
+                 {"locations", array_of(finding.places,
+                                        [](const Finding::Place &place) {
+                                          Json location = location_json(place.location);
+                                          location["source"] = or_null(place.source);
+                                          return location;
+                                        })},
+                 {"message", message},
+                 {"advice", finding.advice}});
+}
+
+Json lock_json(const Snapshot &snapshot, const Lock &lock, const Holding &holding) {
+  const Thread *holder = holding.holder();
+  const OpenConstruct *taken = holder != nullptr ? holding.likeliest.front().construct : nullptr;
+  const bool is_stand_in = lock.kind == ConstructKind::critical && lock.address == unnamed_critical;
   return object(
+      {{"kind", construct_name(lock.kind)},
+       {"name", or_null(lock.name)},
+       {"address", is_stand_in ? Json() : address_json(lock.address)},
+       {"holder", holder != nullptr ? Json(holder->tid) : or_null(lock.recorded_holder)},
+       {"held_since",
+        taken != nullptr ? location_json(snapshot.frames[taken->since].location) : Json()},
+       {"provenance", object({{"holder", name_of(holding.is_recorded ? Provenance::read
+                                                 : holder != nullptr ? Provenance::inferred
+                                                                     : Provenance::unknown)}})}});
+}
+
+Json loop_json(const Loop &loop) {
+  return object({{"region", loop.region},
+                 {"location", location_json(loop.location)},
+                 {"schedule", or_null(loop.schedule)},
+                 {"chunk_size", or_null(loop.chunk_size)},
+                 {"variable", or_null(loop.variable)},
+                 {"numbering", loop.is_logical ? "iterations" : "values"},
+                 {"first", or_null(loop.first)},
+                 {"last", or_null(loop.last)},
+                 {"step", or_null(loop.step)},
+                 {"iterations", or_null(loop.iterations())},
+                 {"unassigned", or_null(loop.unassigned)}});
+}
+
+Json share_json(const LoopShare &share) {
+  return object({{"loop", share.loop},
+                 {"chunk", or_null(share.chunk)},
+                 {"value", or_null(share.value)},
+                 {"iteration", or_null(share.iteration)}});
+}
+
+Json locals_json(const Snapshot &snapshot, const FrameLocals &frame) {
+  return object({{"location", location_json(snapshot.frames[frame.frame].location)},
+                 {"variables", array_of(frame.variables, [](const Local &local) {
+                    return object({{"name", local.name},
+                                   {"type", local.type},
+                                   {"value", or_null(local.value)},
+                                   {"optimised_out", !local.value},
+                                   {"argument", local.is_argument},
+                                   {"shared", local.is_shared}});
+                  })}});
+}
+
+Json thread_json(const Snapshot &snapshot, const Thread &thread) {
+  Json json = object(
       {{"tid", thread.tid},
        {"stack", thread.stack},
        {"logical_stack", thread.logical_stack},
        {"location", thread.place ? location_json(snapshot.frames[*thread.place].location) : Json()},
-       {"openmp", thread.openmp ? openmp_json(*thread.openmp) : Json()}});
+       {"openmp", thread.openmp ? openmp_json(*thread.openmp) : Json()},
+       {"awaited_lock",
+        thread.wait && thread.wait->kind == Wait::Kind::lock ? Json(thread.wait->lock) : Json()},
+       {"loop", thread.loop ? share_json(*thread.loop) : Json()}});
+  if (thread.locals)
+    json["locals"] = array_of(
+        *thread.locals, [&](const FrameLocals &frame) { return locals_json(snapshot, frame); });
+  return json;
 }
 
 Json task_json(const Snapshot &snapshot, const Task &task) {
@@ -253,7 +327,8 @@ void write_tasks(const Snapshot &snapshot, Document &document) {
 
 }  // namespace
 
-void render_json(const Snapshot &snapshot, const View &view, const Writer &write) {
+void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const View &view,
+                 const Writer &write) {
   // A view keeps each array that its ids point into.
   const bool threads = view.is_usual() || view.threads || view.icvs || view.thread;
   const bool tasks = threads || view.tasks || view.regions;
@@ -265,6 +340,8 @@ void render_json(const Snapshot &snapshot, const View &view, const Writer &write
                                           {"arch", process.arch},
                                           {"rank", or_null(process.rank)}})));
   document.member("crash", dump(snapshot.crash ? crash_json(*snapshot.crash) : Json()));
+  document.array("findings", diagnosis.findings,
+                 [](const Finding &finding) { return dump(finding_json(finding)); });
   document.array("runtimes", snapshot.runtimes,
                  [](const Runtime &runtime) { return dump(runtime_json(runtime)); });
   if (threads) {
@@ -273,12 +350,17 @@ void render_json(const Snapshot &snapshot, const View &view, const Writer &write
     if (!view.threads && chosen != shown.end()) shown = {chosen, 1};
     document.array("threads", shown,
                    [&](const Thread &thread) { return dump(thread_json(snapshot, thread)); });
+    document.array("locks", snapshot.locks, [&](const Lock &lock) {
+      return dump(lock_json(
+          snapshot, lock, diagnosis.holdings[static_cast<LockId>(&lock - snapshot.locks.data())]));
+    });
     document.array("stacks", snapshot.stacks,
                    [&](const Stack &stack) { return dump(stack_json(snapshot, stack)); });
   }
   if (tasks) {
     document.array("regions", snapshot.regions,
                    [](const Region &region) { return dump(region_json(region)); });
+    document.array("loops", snapshot.loops, [](const Loop &loop) { return dump(loop_json(loop)); });
     write_tasks(snapshot, document);
   }
   document.array("warnings", snapshot.warnings, [](const Warning &warning) {

@@ -62,10 +62,9 @@ class RegionTree {
     Node node = node_at(thread.place);
     node.label = label;
     node.faulted = &thread == faulting_;
-    node.remark = node.faulted ? snapshot_.crash->signal
-                               : state_words(thread.openmp ? thread.openmp->state : "");
+    node.remark = node.faulted ? snapshot_.crash->signal : state_words(snapshot_, thread);
     if (const std::string task = task_words(snapshot_, thread); !task.empty())
-      node.remark += ", in " + task;
+      node.remark += ", in " + printable(task);
     return tree_.add(std::move(node));
   }
 

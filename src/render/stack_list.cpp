@@ -97,10 +97,7 @@ class StackRows {
       if (library_call_ == nullptr || !frame.symbol.empty()) library_call_ = &frame;
       return;
     }
-    // Clang's two functions for one construct are one row.
-    const bool wraps = callee != nullptr && callee->construct && frame.construct &&
-                       callee->construct == frame.construct && callee->symbol != frame.symbol;
-    if (wraps && !show_libraries_) return;
+    if (callee != nullptr && frame.wraps(*callee) && !show_libraries_) return;
     flush_library_call();
     const std::string remark = frame.construct ? construct_words(*frame.construct)
                                : frame.inlined ? "inlined"
@@ -165,8 +162,7 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
       snapshot.threads, [](const Thread &thread) { return thread.place.has_value(); });
   for (const Thread &thread : snapshot.threads) {
     const bool faulted = &thread == faulting;
-    OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{});
-    if (!thread.openmp) openmp.state.clear();
+    const OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{});
     // With none of the program's frames, the libraries' are all there is to show.
     const bool raw = options.raw_stacks || (!thread.place && (faulted || !thread.openmp));
     // Of one that has no frames of its own, the tree has already said everything.
@@ -177,7 +173,7 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
     if (frames->second.empty()) continue;
 
     Group &group =
-        groups[{faulted && snapshot.crash ? snapshot.crash->signal : state_words(openmp.state),
+        groups[{faulted && snapshot.crash ? snapshot.crash->signal : state_words(snapshot, thread),
                 frames->second}];
     group.region =
         group.tids.empty() || group.region == openmp.region ? openmp.region : std::nullopt;

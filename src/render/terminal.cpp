@@ -24,6 +24,8 @@ std::string printable(std::string_view text) {
   std::string result;
   for (std::string_view rest = std::string_view(quoted).substr(1, quoted.size() - 2);
        !rest.empty();) {
+    // Quotes and backslashes are harmless.
+    if (rest.starts_with("\\\"") || rest.starts_with("\\\\")) rest.remove_prefix(1);
     const auto *match = std::ranges::find_if(unsafe, [rest](const Span &span) {
       const std::string_view next = rest.substr(0, span.first.size());
       return span.first <= next && next <= span.last;

@@ -1,10 +1,12 @@
 #include "render/text.h"
 
+#include "render/findings.h"
 #include "render/region_tree.h"
 #include "render/stack_list.h"
 #include "render/tables.h"
 #include "render/task_tree.h"
 #include "render/terminal.h"
+#include "render/values.h"
 
 namespace inspector {
 namespace {
@@ -23,46 +25,19 @@ std::string headline(const Snapshot &snapshot, const Palette &palette) {
   return line + '\n';
 }
 
-std::string who(const Snapshot &snapshot, const Thread &thread) {
-  const std::string tid = " (tid " + std::to_string(static_cast<int>(thread.tid)) + ')';
-  if (!thread.openmp)
-    return (snapshot.regions.empty() ? "a thread" : "a thread that is not OpenMP's") + tid;
-  if (thread.openmp->idle()) return "an idle pool thread" + tid;
-  if (!thread.openmp->region || !thread.openmp->thread_num)
-    return "a thread whose team is unknown" + tid;
-  const Region &region = snapshot.regions[*thread.openmp->region];
-  if (region.level == 0) return "an initial thread" + tid + ", outside any parallel region";
-  const std::string line = source_line(region.site.location.file, region.site.location.line);
-  return "thread " + std::to_string(*thread.openmp->thread_num) + tid + " of " +
-         (line.empty() ? "a parallel region" : "the region at " + line);
-}
-
-std::string crash_summary(const Snapshot &snapshot, const TextOptions &options) {
-  if (!snapshot.crash) return "";
+std::string stop_summary(const Snapshot &snapshot, const Findings &findings,
+                         const TextOptions &options) {
+  const bool has_error = !findings.empty() && findings.front().severity == Finding::Severity::error;
+  if (!snapshot.crash || has_error) return "";
   const Crash &crash = *snapshot.crash;
-  const Palette palette{options.colour};
-  const Thread *thread = faulting_thread(snapshot);
-  if (thread == nullptr) {
-    const std::string sender =
-        crash.sender_pid ? "pid " + std::to_string(*crash.sender_pid) : "outside";
-    return palette.bold(crash.signal + " came from " + sender) + "; no thread had faulted.\n";
-  }
-  std::string title = crash.description;
-  if (thread->place) {
-    const Frame &frame = snapshot.frames[*thread->place];
-    if (!frame.location.function.empty()) title += " in " + function_column(frame, options);
-    title += " at " + place_column(frame);
-  }
-  const std::string task = task_words(snapshot, *thread);
-  std::string text = palette.alarm(title) + "\n  In " + who(snapshot, *thread) +
-                     (task.empty() ? "" : ", in " + task) + ".\n";
-  if (crash.address) {
-    text += "  Address " + hex(crash.address->value) +
-            (crash.cause.empty() ? "" : ": " + crash.cause) + ".\n";
-  } else if (!crash.cause.empty()) {
-    text += "  The kernel gave no address: " + crash.cause + ".\n";
-  }
-  return text;
+  if (!crash.external)
+    return crash.signal + " stopped the process, for no reason that the core shows.\n";
+  const std::string sender = !crash.sender_pid ? "outside"
+                             : crash.sender_pid == snapshot.process.pid
+                                 ? "the process itself, or was passed on by its handler"
+                                 : "pid " + std::to_string(*crash.sender_pid);
+  return Palette{options.colour}.bold(crash.signal + " came from " + sender) +
+         "; no thread had faulted.\n";
 }
 
 std::string warnings(const Snapshot &snapshot, const TextOptions &options) {
@@ -80,16 +55,19 @@ std::string warnings(const Snapshot &snapshot, const TextOptions &options) {
 
 }  // namespace
 
-std::string render_text(const Snapshot &snapshot, const View &view, const TextOptions &options) {
+std::string render_text(const Snapshot &snapshot, const Findings &findings, const View &view,
+                        const TextOptions &options) {
   std::string text = headline(snapshot, Palette{options.colour});
   const auto add = [&text](const std::string &section) {
     if (!section.empty()) text += '\n' + section;
   };
-  if (view.is_usual()) add(crash_summary(snapshot, options));
   if (view.is_usual())
-    add(render_region_tree(snapshot, options) + render_set_control_vars(snapshot));
+    add(stop_summary(snapshot, findings, options) + render_findings(findings, options));
+  if (view.is_usual())
+    add(render_region_tree(snapshot, options) + render_loops(snapshot, options) +
+        render_set_control_vars(snapshot));
   if (view.threads) add(render_threads(snapshot, options));
-  if (view.regions) add(render_region_tree(snapshot, options));
+  if (view.regions) add(render_region_tree(snapshot, options) + render_loops(snapshot, options));
   if (view.tasks) add(render_task_tree(snapshot, options));
   if (view.icvs) add(render_icvs(snapshot, options));
   if (view.control_vars) add(render_control_vars(snapshot, options));
@@ -98,6 +76,7 @@ std::string render_text(const Snapshot &snapshot, const View &view, const TextOp
   }
   add(warnings(snapshot, options));
   if (view.is_usual()) add(render_stack_list(snapshot, options));
+  add(render_locals(snapshot, findings, view, options));
   return text;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "snapshot/snapshot.h"
+#include "text/places.h"
 
 namespace inspector {
 
@@ -16,15 +16,10 @@ struct TextOptions {
   bool raw_stacks = false;
 };
 
-std::string hex(std::uint64_t value);
-// "1 thread", "8 threads"
-std::string counted(std::size_t count, const std::string &noun);
 // "… 3 more rows (--full shows all)", as a line.
 std::string more(std::size_t count, const std::string &noun);
-// "0,3-7". Unless the report is full, a long list ends in "…".
 std::string number_ranges(std::vector<int> numbers, const TextOptions &options);
 std::string file_name(const std::string &path);
-// "mesh.c:41", or nothing.
 std::string source_line(const std::string &file, unsigned line);
 
 // Two columns that say where a frame is: "refine" and "mesh.c:58", or what there is instead.
@@ -34,11 +29,10 @@ std::string place_column(const Frame &frame);
 std::string place_column(const Site &site);
 
 // "waits for a lock"
-std::string state_words(const std::string &state);
+std::string state_words(const Snapshot &snapshot, const Thread &thread);
 const char *kind_name(Task::Kind kind);
 const char *status_name(Task::Status status);
-// "the task at mesh.c:12" if the thread is running an explicit task, or else nothing.
-std::string task_words(const Snapshot &snapshot, const Thread &thread);
+
 // The thread whose fault or abort ended the process, or null.
 const Thread *faulting_thread(const Snapshot &snapshot);
 

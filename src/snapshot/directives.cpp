@@ -1,7 +1,7 @@
 #include "snapshot/directives.h"
 
-#include "corefile/input_error.h"
 #include "snapshot/fortran_directive.h"
+#include "snapshot/source_file.h"
 
 namespace inspector {
 
@@ -44,15 +44,11 @@ Site Directives::locate(Address body, const Location &stated) const {
 
 void Directives::correct_from_source(Address body, Location &location, bool skip_own) const {
   if (!is_fortran_file(location.file)) return;
-  try {
-    const corefile::MappedFile source(location.file);
-    if (source.modified() > process_.module_at(body)->image->modified()) return;
+  // Without the source, the compiler's line stands.
+  if (const auto source = open_source(location.file, process_.module_at(body)->image->modified()))
     location.line =
-        find_parallel_directive(corefile::as_text(source.bytes()), location.line, skip_own)
+        find_parallel_directive(corefile::as_text(source->bytes()), location.line, skip_own)
             .value_or(location.line);
-  } catch (const corefile::InputError &) {
-    return;  // Without the source, the compiler's line stands.
-  }
 }
 
 }  // namespace inspector

@@ -1,30 +1,12 @@
 #include "snapshot/fortran_directive.h"
 
-#include <cctype>
 #include <string>
 #include <vector>
 
+#include "snapshot/source_file.h"
+
 namespace inspector {
 namespace {
-
-// In lower case and without blanks, which Fortran's directives may leave out anyway.
-std::string squeezed(std::string_view line) {
-  std::string text;
-  for (const char character : line) {
-    const auto byte = static_cast<unsigned char>(character);
-    if (std::isspace(byte) == 0) text += static_cast<char>(std::tolower(byte));
-  }
-  return text;
-}
-
-// What follows the sentinel, in free or fixed form.
-std::optional<std::string> directive_text(std::string_view line) {
-  const std::string text = squeezed(line);
-  for (const std::string_view sentinel : {"!$omp", "c$omp", "*$omp"}) {
-    if (text.starts_with(sentinel)) return text.substr(sentinel.size());
-  }
-  return std::nullopt;
-}
 
 // A loop's directive needs no end, so it cannot be paired with one; gfortran places it rightly.
 bool opens_block(std::string_view directive) {
@@ -41,17 +23,13 @@ bool is_fortran_file(std::string_view path) {
 
 std::optional<unsigned> find_parallel_directive(std::string_view source, unsigned line,
                                                 bool skip_own) {
-  std::vector<std::string_view> lines;
-  while (lines.size() < line && !source.empty()) {
-    lines.push_back(source.substr(0, source.find('\n')));
-    source.remove_prefix(std::min(source.size(), lines.back().size() + 1));
-  }
+  const std::vector<std::string_view> lines = split_lines(source, line);
   if (line == 0 || lines.size() < line) return std::nullopt;
 
   bool in_own_directive = true;
   unsigned closed_blocks = 0;
   for (; line > 0; --line) {
-    const auto text = directive_text(lines[line - 1]);
+    const auto text = fortran_directive(lines[line - 1]);
     if (!text) {
       in_own_directive = false;
     } else if (in_own_directive && text->starts_with("parallel")) {

@@ -71,6 +71,11 @@ std::optional<OpenMpThread> OpenMpReader::read(const ThreadContext &thread) {
   return openmp;
 }
 
+ThreadHandle OpenMpReader::handle_of(const Thread &thread) const {
+  if (!thread.openmp || !thread.openmp->region) return {};
+  return sessions_[snapshot_.regions[*thread.openmp->region].runtime].thread(thread.tid);
+}
+
 bool OpenMpReader::is_runtime_code(Address address) const {
   return std::ranges::any_of(
       sessions_, [address](const Session &session) { return session.is_runtime_code(address); });
@@ -136,8 +141,8 @@ std::optional<Address> OpenMpReader::body_of(ompd_parallel_handle_t *handle) {
 }
 
 void OpenMpReader::finish() {
-  std::vector<ompd_parallel_handle_t *> handles(regions_.size());
-  for (const auto &[handle, id] : regions_) handles[id] = handle.get();
+  handles_.resize(regions_.size());
+  for (const auto &[handle, id] : regions_) handles_[id] = handle.get();
   for (RegionId id = bodies_.size(); id-- > 0;) {
     const auto parent = snapshot_.regions[id].parent;
     const auto inner = bodies_[id];
@@ -147,7 +152,7 @@ void OpenMpReader::finish() {
   for (RegionId id = 0; id < bodies_.size(); ++id) {
     Site &site = snapshot_.regions[id].site;
     site = directives_.locate(bodies_[id].value_or(Address{}), site.location);
-    tasks_.read_waiting(handles[id], id);
+    tasks_.read_waiting(handles_[id], id);
   }
   tasks_.finish();
   warn();

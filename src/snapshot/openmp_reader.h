@@ -15,6 +15,11 @@ class OpenMpReader {
   std::optional<OpenMpThread> read(const ThreadContext &thread);
   const Directives &directives() const { return directives_; }
   const TaskReader &tasks() const { return tasks_; }
+  // In step with the snapshot's runtimes.
+  const std::vector<Session> &sessions() const { return sessions_; }
+  // These two need finish().
+  ompd_parallel_handle_t *handle_of(RegionId region) const { return handles_[region]; }
+  ThreadHandle handle_of(const Thread &thread) const;
   bool is_runtime_code(Address address) const;
   // After the last thread: locates the regions, and warns of each runtime that was not read in
   // full.
@@ -44,10 +49,11 @@ class OpenMpReader {
 
   const corefile::Process &process_;
   Snapshot &snapshot_;
-  std::vector<Session> sessions_;  // In step with the snapshot's runtimes.
+  std::vector<Session> sessions_;
   std::vector<Tally> tallies_;
   std::map<ParallelHandle, RegionId, HandleOrder> regions_;
   std::vector<std::optional<Address>> bodies_;  // In step with the regions.
+  std::vector<ompd_parallel_handle_t *> handles_;
   Directives directives_;
   TaskReader tasks_;
 };

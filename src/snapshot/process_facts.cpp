@@ -26,32 +26,25 @@ struct SignalCode {
   int signal;  // 0 for any.
   int code;
   const char *name;
-  const char *cause;
 };
 
-#define CODE(signal, code, cause) \
-  SignalCode { signal, code, #code, cause }
+#define CODE(signal, code) \
+  SignalCode { signal, code, #code }
 constexpr std::array signal_codes{
-    CODE(SIGSEGV, SEGV_MAPERR, "nothing is mapped there"),
-    CODE(SIGSEGV, SEGV_ACCERR, "the mapping does not permit the access"),
-    CODE(SIGSEGV, SI_KERNEL, "a wild pointer, a misaligned vector, or no stack left for a handler"),
-    CODE(SIGBUS, BUS_ADRALN, "misaligned access"),
-    CODE(SIGBUS, BUS_ADRERR, "the file that is mapped there has no such page"),
-    CODE(SIGFPE, FPE_INTDIV, "integer division by zero or overflow"),
-    CODE(SIGFPE, FPE_FLTDIV, "floating-point division by zero"),
-    CODE(SIGFPE, FPE_FLTOVF, "floating-point overflow"),
-    CODE(SIGFPE, FPE_FLTUND, "floating-point underflow"),
-    CODE(SIGFPE, FPE_FLTRES, "inexact floating-point result"),
-    CODE(SIGFPE, FPE_FLTINV, "invalid floating-point operation"),
-    CODE(SIGILL, ILL_ILLOPN, "a trap, or an instruction that the processor lacks"),
-    CODE(0, SI_USER, ""),
-    CODE(0, SI_TKILL, ""),
-    CODE(0, SI_QUEUE, ""),
-    CODE(0, SI_KERNEL, ""),
+    CODE(SIGSEGV, SEGV_MAPERR), CODE(SIGSEGV, SEGV_ACCERR), CODE(SIGBUS, BUS_ADRALN),
+    CODE(SIGBUS, BUS_ADRERR),   CODE(SIGFPE, FPE_INTDIV),   CODE(SIGFPE, FPE_FLTDIV),
+    CODE(SIGFPE, FPE_FLTOVF),   CODE(SIGFPE, FPE_FLTUND),   CODE(SIGFPE, FPE_FLTRES),
+    CODE(SIGFPE, FPE_FLTINV),   CODE(SIGILL, ILL_ILLOPN),   CODE(0, SI_USER),
+    CODE(0, SI_TKILL),          CODE(0, SI_QUEUE),          CODE(0, SI_KERNEL),
 };
 #undef CODE
 
 }  // namespace
+
+std::string signal_name(int number) {
+  const char *abbreviation = sigabbrev_np(number);
+  return "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(number));
+}
 
 ProcessFacts read_process_facts(const corefile::Process &process) {
   const corefile::Module *executable = process.executable();
@@ -65,10 +58,9 @@ std::optional<Crash> read_crash(const corefile::Process &process) {
   const corefile::Signal &signal = *notes.signal;
 
   Crash crash;
-  const char *abbreviation = sigabbrev_np(signal.number);
-  const char *description = sigdescr_np(signal.number);
-  crash.signal = "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(signal.number));
-  crash.description = description != nullptr ? description : crash.signal;
+
+  crash.signal = signal_name(signal.number);
+
   crash.signal_number = signal.number;
   crash.tid = signal.thread;
   crash.address = signal.fault_address;
@@ -77,13 +69,11 @@ std::optional<Crash> read_crash(const corefile::Process &process) {
   const auto *code = std::ranges::find_if(signal_codes, [&](const SignalCode &entry) {
     return (entry.signal == 0 || entry.signal == signal.number) && entry.code == signal.code;
   });
-  if (code != signal_codes.end()) {
-    crash.code = code->name;
-    crash.cause = code->cause;
-  }
+  if (code != signal_codes.end()) crash.code = code->name;
   const bool sent = signal.code.value_or(SI_KERNEL) <= SI_USER;
-  crash.external =
-      sent ? signal.sender_pid != notes.pid : signal.number == SIGQUIT || signal.number == SIGXCPU;
+  // Fortran's handler raises these again, which makes the process itself their sender.
+  const bool asks_to_stop = signal.number == SIGQUIT || signal.number == SIGXCPU;
+  crash.external = asks_to_stop || (sent && signal.sender_pid != notes.pid);
   return crash;
 }
 

@@ -6,6 +6,7 @@
 
 namespace inspector {
 
+std::string signal_name(int number);
 ProcessFacts read_process_facts(const corefile::Process &process);
 std::optional<Crash> read_crash(const corefile::Process &process);
 

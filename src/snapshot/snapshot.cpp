@@ -27,6 +27,32 @@ std::span<const Dependence> Snapshot::blockers_of(TaskId task) const {
   return {found.begin(), found.end()};
 }
 
+std::optional<std::uint64_t> Loop::iterations() const {
+  if (!first || !last || !step || *step == 0 ||
+      (*first != *last && (*first < *last) != (*step > 0)))
+    return std::nullopt;
+  const auto distance = static_cast<std::uint64_t>(std::max(*first, *last)) -
+                        static_cast<std::uint64_t>(std::min(*first, *last));
+  return distance / (*step > 0 ? static_cast<std::uint64_t>(*step)
+                               : 0 - static_cast<std::uint64_t>(*step)) +
+         1;
+}
+
+// All but the initial thread are in the order of their ids.
+const Thread *Snapshot::find_thread(ThreadId tid) const {
+  if (threads.empty() || threads.front().tid == tid)
+    return threads.empty() ? nullptr : &threads.front();
+  const auto found =
+      std::ranges::lower_bound(threads.begin() + 1, threads.end(), tid, {}, &Thread::tid);
+  return found != threads.end() && found->tid == tid ? &*found : nullptr;
+}
+
+bool Snapshot::has_failed() const {
+  return !faults.empty() || std::ranges::any_of(aborts, [](const Abort &abort) {
+    return abort.cause != Abort::Cause::program;
+  });
+}
+
 Icvs Snapshot::icvs_of(const Thread &thread) const {
   if (!thread.openmp) return {};
   const auto set = thread.openmp->task ? tasks[*thread.openmp->task].icvs : std::nullopt;

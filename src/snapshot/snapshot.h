@@ -1,27 +1,21 @@
-// Everything that a report says, as plain values. Renderers see nothing else.
-// An id is an index into the list of that name. An empty string and line 0 mean "not known".
+// Everything that is known of a process, as plain values. Diagnosis and renderers see nothing else.
+// An empty string and line 0 mean "not known".
 #pragma once
 
 #include <cstdint>
+#include <ctime>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "corefile/address.h"
-#include "corefile/stack_end.h"
+#include "snapshot/failures.h"
+#include "snapshot/ids.h"
 #include "snapshot/settings.h"
+#include "snapshot/waits.h"
 
 namespace inspector {
-
-using corefile::Address;
-using corefile::StackEnd;
-using corefile::ThreadId;
-using FrameId = std::uint32_t;
-using StackId = std::size_t;
-using RegionId = std::size_t;
-using TaskId = std::uint32_t;
-using SiteId = std::uint32_t;
 
 enum class Provenance { read, inferred, unknown };
 
@@ -69,6 +63,10 @@ struct Frame {
   Provenance provenance = Provenance::read;
 
   bool in_program() const { return owner == Owner::program && !module.empty(); }
+  // Clang makes two functions of one construct.
+  bool wraps(const Frame &callee) const {
+    return construct && construct == callee.construct && symbol != callee.symbol;
+  }
   // Not in a template or inline function of the compiler's or the system's headers.
   bool in_user_source() const {
     const std::string &file = location.file;
@@ -103,6 +101,11 @@ struct Region {
   Site site;
   std::optional<bool> invoked_by_program;
   std::optional<TaskId> encountering_task;
+  // The constructs of the encountering task that were open when it began this region.
+  std::vector<OpenConstruct> opened_within;
+  // The numbers of members that the process does not have.
+  std::vector<int> exited;
+  std::vector<int> left_in_parent;
 };
 
 struct Task {
@@ -114,7 +117,8 @@ struct Task {
   std::uint32_t flags = 0;  // OMPT's.
   std::uint32_t unknown_flags = 0;
   std::uint32_t region = 0;
-  int priority = 0;  // Negative if it is not known.
+  bool is_awaited = false;  // By its parent, because of a depend clause.
+  int priority = 0;         // Negative if it is not known.
   std::optional<TaskId> parent;
   std::optional<SiteId> site;
   std::optional<std::uint32_t> taskgroup;  // Equal for the tasks of one taskgroup.
@@ -153,6 +157,43 @@ struct OpenMpThread {
   bool idle() const { return state == "idle"; }
 };
 
+// A worksharing loop. Its ranges include their ends.
+struct Loop {
+  RegionId region = 0;
+  Location location;
+  std::string schedule;
+  std::string variable;
+  // The numbers below count iterations from 0, and are not values of the variable.
+  bool is_logical = false;
+  std::optional<std::int64_t> chunk_size;
+  std::optional<std::int64_t> first;
+  std::optional<std::int64_t> last;
+  std::optional<std::int64_t> step;
+  std::optional<std::int64_t> unassigned;
+
+  std::optional<std::uint64_t> iterations() const;
+};
+
+struct LoopShare {
+  LoopId loop = 0;
+  std::optional<std::pair<std::int64_t, std::int64_t>> chunk;
+  std::optional<std::int64_t> value;      // Of the loop's variable.
+  std::optional<std::int64_t> iteration;  // Counted from 0.
+};
+
+struct Local {
+  std::string name;
+  std::string type;
+  std::optional<std::string> value;  // Empty if it was optimised out.
+  bool is_argument = false;
+  bool is_shared = false;  // A construct's variable that lies outside its own frame.
+};
+
+struct FrameLocals {
+  FrameId frame = 0;
+  std::vector<Local> variables;
+};
+
 struct Thread {
   ThreadId tid{};
   StackId stack = 0;
@@ -160,14 +201,23 @@ struct Thread {
   // Where the thread is, in the user's terms: its innermost frame in the program's own source.
   std::optional<FrameId> place;
   std::optional<OpenMpThread> openmp;
+  std::optional<Wait> wait;
+  // Read only where a diagnosis can use them.
+  std::vector<OpenConstruct> constructs;
+  bool constructs_complete = false;
+  std::optional<LoopShare> loop;
+  std::optional<std::vector<FrameLocals>> locals;
+  bool has_lost_runtime = false;  // It is a worker of a runtime that has been unloaded.
+
+  bool in_team() const { return openmp && !openmp->idle(); }
 };
 
 struct Crash {
   std::string signal;
   int signal_number = 0;
-  std::string description;
-  std::string code;   // "SEGV_MAPERR"
-  std::string cause;  // The code in words.
+
+  std::string code;  // "SEGV_MAPERR"
+
   ThreadId tid{};
   std::optional<Address> address;
   std::optional<std::int32_t> sender_pid;
@@ -182,6 +232,7 @@ struct Runtime {
   std::string version;
   Icvs icvs;
   std::vector<ControlVar> control_vars;
+  std::vector<std::string> users{};  // The modules that call it, if it is not the only runtime.
 };
 
 struct Warning {
@@ -209,6 +260,16 @@ struct Snapshot {
   std::vector<Site> sites;
   std::vector<Icvs> icv_sets;
   std::vector<Warning> warnings;
+  std::vector<Lock> locks;  // Those that are waited for.
+  std::vector<Loop> loops;
+  std::vector<Fault> faults;  // In the order in which they happened on each thread.
+  std::vector<Overflow> overflows;
+  std::vector<Abort> aborts;
+  std::map<std::string, std::time_t> build_times;  // Of each module that has a frame.
+
+  const Thread *find_thread(ThreadId tid) const;
+  // Whether a fault or an error stopped the process, as opposed to someone who had waited enough.
+  bool has_failed() const;
 
   std::span<const Dependence> blockers_of(TaskId task) const;
   // Its current task's, and then its own.

@@ -44,6 +44,7 @@ void StackTable::append_frames(const corefile::StackFrame &frame) {
     return;
   }
   common.module = module->path;
+  if (module->image) snapshot_.build_times.try_emplace(module->path, module->image->modified());
   common.module_address = module->to_link(frame.pc).value;
   if (is_system_library(*module)) common.owner = Owner::system;
   if (openmp_.is_runtime_code(frame.instruction())) common.owner = Owner::runtime;
@@ -100,6 +101,13 @@ std::vector<FrameId> StackTable::expand(std::span<const corefile::StackFrame> fr
     for (FrameId id = expansion.first; id < expansion.end; ++id) ids.push_back(id);
   }
   return ids;
+}
+
+FrameId StackTable::place_at(const corefile::StackFrame &frame) {
+  const Expansion expansion = expansion_of(frame);
+  FrameId id = expansion.first;
+  while (id + 1 < expansion.end && !snapshot_.frames[id].in_user_source()) ++id;
+  return id;
 }
 
 StackId StackTable::add(const corefile::CallStack &stack) {

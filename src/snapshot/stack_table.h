@@ -20,6 +20,10 @@ class StackTable {
   // With their inlined calls.
   std::vector<FrameId> expand(std::span<const corefile::StackFrame> frames);
 
+  // The innermost frame in the user's source at an instruction that need not be on a stack.
+  FrameId place_at(const corefile::StackFrame &frame);
+  FrameId place_at(Address instruction) { return place_at({instruction, {}, true}); }
+
  private:
   // The frames at one address: its inlined calls, and last the function itself.
   struct Expansion {

@@ -1,5 +1,6 @@
 #include "snapshot/take_snapshot.h"
 
+#include "snapshot/evidence.h"
 #include "snapshot/logical_stack.h"
 #include "snapshot/openmp_reader.h"
 #include "snapshot/process_facts.h"
@@ -7,8 +8,8 @@
 
 namespace inspector {
 
-Snapshot take_snapshot(const std::string &core_path,
-                       const std::optional<std::string> &program_path) {
+Snapshot take_snapshot(const std::string &core_path, const std::optional<std::string> &program_path,
+                       bool with_locals) {
   const corefile::Process process(core_path, program_path);
   Debuggee debuggee(process);
   const OmpdLibrary library;
@@ -19,8 +20,9 @@ Snapshot take_snapshot(const std::string &core_path,
 
   OpenMpReader openmp(debuggee, snapshot);
   for (const ThreadContext *context : debuggee.threads()) {
-    snapshot.threads.push_back(
-        {.tid = context->thread->id, .place = std::nullopt, .openmp = openmp.read(*context)});
+    Thread &added = snapshot.threads.emplace_back();
+    added.tid = context->thread->id;
+    added.openmp = openmp.read(*context);
   }
   openmp.finish();
 
@@ -37,6 +39,16 @@ Snapshot take_snapshot(const std::string &core_path,
     (thread++)->logical_stack = stacks.add(std::move(logical.frames), logical.end);
   }
 
+  Sources sources{debuggee, openmp, stacks, snapshot};
+  read_faults(sources);
+  read_overflows(sources);
+  read_aborts(sources);
+  read_runtime_use(sources);
+  read_waits(sources);
+  read_constructs(sources);
+  name_locks(sources);
+  read_loops(sources);
+  if (with_locals) read_locals(sources);
   warn_about_files(process, program_path, snapshot);
   return snapshot;
 }

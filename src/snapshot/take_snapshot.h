@@ -8,7 +8,7 @@
 namespace inspector {
 
 // Throws corefile::InputError if the core, or the program that the user named, cannot be read.
-Snapshot take_snapshot(const std::string &core_path,
-                       const std::optional<std::string> &program_path);
+Snapshot take_snapshot(const std::string &core_path, const std::optional<std::string> &program_path,
+                       bool with_locals = false);
 
 }  // namespace inspector

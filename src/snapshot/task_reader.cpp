@@ -95,6 +95,7 @@ TaskReader::Added TaskReader::insert(ompd_task_handle_t *handle, const ompdx_tas
   task.unknown_flags = info.unknown_flags;
   task.region = static_cast<std::uint32_t>(region);
   task.priority = info.priority;
+  task.is_awaited = info.is_awaited != 0;
   if (info.taskgroup != 0)
     task.taskgroup = taskgroups_.try_emplace(info.taskgroup, taskgroups_.size()).first->second;
   if (info.site != 0) task.site = site_of(handle, info.site);
@@ -224,6 +225,11 @@ void TaskReader::finish() {
   auto &dependences = snapshot_.dependences;
   std::ranges::sort(dependences);
   dependences.erase(std::ranges::unique(dependences).begin(), dependences.end());
+}
+
+std::optional<std::uint32_t> TaskReader::taskgroup_at(Address record) const {
+  const auto found = taskgroups_.find(record.value);
+  return found == taskgroups_.end() ? std::nullopt : std::optional(found->second);
 }
 
 const TaskFrames *TaskReader::frames_of(TaskId task) const {

@@ -36,6 +36,7 @@ class TaskReader {
   void finish();
 
   const TaskFrames *frames_of(TaskId task) const;
+  std::optional<std::uint32_t> taskgroup_at(Address record) const;
   // Whether some list of tasks could not be followed to its end.
   bool met_damage() const { return met_damage_; }
 

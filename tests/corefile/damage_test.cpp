@@ -20,13 +20,15 @@ const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 
 std::optional<Snapshot> inspect_fully(const Path &core) {
   try {
-    Snapshot snapshot = inspector::take_snapshot(core, std::nullopt);
+    Snapshot snapshot = inspector::take_snapshot(core, std::nullopt, true);
+    const inspector::Diagnosis diagnosis = inspector::diagnose(snapshot);
     std::string json;
-    inspector::render_json(snapshot, {}, [&json](std::string_view part) { json += part; });
+    inspector::render_json(snapshot, diagnosis, {},
+                           [&json](std::string_view part) { json += part; });
     CHECK(json.ends_with("}\n"));
     const inspector::View all{true, true, true, true, true, snapshot.threads.back().tid};
-    CHECK_FALSE(contains(inspector::render_text(snapshot, all, {}), "\x1b"));
-    CHECK_FALSE(contains(inspector::render_text(snapshot, {}, {}), "\x1b"));
+    CHECK_FALSE(contains(inspector::render_text(snapshot, diagnosis.findings, all, {}), "\x1b"));
+    CHECK_FALSE(contains(inspector::render_text(snapshot, diagnosis.findings, {}, {}), "\x1b"));
     return snapshot;
   } catch (const corefile::InputError &) {
     return std::nullopt;

@@ -1,9 +1,12 @@
 // The numbers that name places and threads, as types that cannot be mixed up.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <compare>
 #include <cstdint>
 #include <functional>
+#include <string>
 
 namespace corefile {
 
@@ -31,6 +34,12 @@ struct Range {
   AddressType end() const { return start + size; }
   bool contains(AddressType address) const { return address - start < size; }
 };
+
+inline std::string hex(std::uint64_t value) {
+  std::array<char, 16> digits{};
+  return "0x" +
+         std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), value, 16).ptr);
+}
 
 // The kernel's id of a thread.
 enum class ThreadId : std::int32_t {};

@@ -3,10 +3,13 @@
 
 #include <array>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "corefile/address.h"
 #include "corefile/bytes.h"
+#include "corefile/memory.h"
 
 namespace corefile {
 
@@ -34,6 +37,33 @@ struct Thread {
   ThreadId id{};
   Registers registers;
   Address thread_pointer;
+  Bytes float_registers;
+};
+
+// What the instruction that a thread is at would do.
+struct Operation {
+  struct Access {
+    Address address;
+    unsigned size = 0;
+    bool writes = false;
+    bool needs_alignment = false;
+  };
+
+  std::string name;
+  std::string extension;  // Of the instruction set, such as "AVX512EVEX".
+  std::vector<Access> accesses;
+  std::optional<Address> destination;  // Of a jump, call or return that is not in the instruction.
+  bool divides_by_zero = false;
+  bool traps = false;
+};
+
+// What the kernel saved on the stack when it called a signal's handler.
+struct SignalContext {
+  Address pc;
+  Address stack_pointer;
+  // The processor's last fault in the thread, which is only this signal's if that was a fault.
+  std::optional<Address> page_fault;
+  int stated_signal = 0;  // Stale unless the handler asked for a siginfo_t.
 };
 
 struct Architecture {
@@ -49,6 +79,18 @@ struct Architecture {
   std::uint32_t tls_offset_relocation;
   // Reads the register block of an NT_PRSTATUS note.
   bool (*read_registers)(Bytes block, Thread &thread);
+
+  std::array<unsigned, 4> system_call_arguments;
+  // A floating-point or vector register, by DWARF number, from an NT_FPREGSET note.
+  Bytes (*float_register)(Bytes note, std::uint64_t number);
+  // The si_code of the floating-point exception that is raised and not masked, or 0.
+  int (*float_exception)(Bytes note);
+  std::optional<Operation> (*operation_at)(const Memory &memory, const Registers &registers,
+                                           Address thread_pointer);
+  // The address that a function does nothing but return.
+  std::optional<Address> (*returned_constant)(const Memory &memory, Address function);
+  // From the stack pointer of a signal trampoline's frame.
+  std::optional<SignalContext> (*signal_context)(const Memory &memory, Address stack_pointer);
 };
 
 extern const Architecture x86_64;

@@ -19,6 +19,10 @@ class CompileUnit {
   // Every place in the same function where the code of the line at `address` starts or resumes.
   std::vector<LinkAddress> line_starts(LinkAddress address);
 
+  // The function and the inlined calls and blocks in it that cover `address`, outermost first.
+  std::vector<Dwarf_Die> scopes_at(LinkAddress address) const;
+  Dwarf_Die die() const { return unit_; }
+
  private:
   struct Function {
     Range<LinkAddress> range;

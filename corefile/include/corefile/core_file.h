@@ -16,6 +16,8 @@ class CoreFile final : public Memory {
     Range<Address> range;
     Bytes stored;  // The start of the range; the rest was not dumped, or was cut off.
     bool executable = false;
+    bool readable = false;
+    bool writable = false;
   };
 
   // Throws InputError unless `path` is a core that can be read.

@@ -1,4 +1,4 @@
-// The DWARF stack machine, as far as call frame information uses it.
+// The DWARF stack machine, for words that depend on registers and memory alone.
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -35,16 +35,19 @@ class Module {
   std::optional<Symbol> exported_symbol(std::string_view name) const;
   std::optional<Symbol> symbol_named(std::string_view name) const;
   Function function_at(Address address) const;
+  std::optional<Symbol> variable_at(Address address) const;
   std::optional<UnwindRule> unwind_rule(Address address, const Architecture &architecture) const;
   // Innermost first and never empty: what is not known is left blank.
   std::vector<SourceFrame> source_frames(Address address) const;
   // See CompileUnit::line_starts.
   std::vector<Address> line_starts(Address address) const;
+  CompileUnit *unit_at(Address address) const;
+  // The addresses that the loader has filled in for the functions that the module calls.
+  std::vector<Address> imports(const Memory &memory) const;
 
  private:
   template <class Table>
   Table *load(std::unique_ptr<Table> &table) const;
-  CompileUnit *unit_at(Address address) const;
 
   mutable std::unique_ptr<SymbolTable> symbols_;
   mutable std::unique_ptr<CallFrameInfo> call_frames_;

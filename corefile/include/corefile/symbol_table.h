@@ -22,7 +22,8 @@ class SymbolTable {
   std::optional<Symbol> exported(std::string_view name) const;
   // Any definition; searches the whole table if it is not exported.
   std::optional<Symbol> named(std::string_view name) const;
-  std::optional<Symbol> function_at(LinkAddress address);
+  std::optional<Symbol> function_at(LinkAddress address) { return symbol_at(functions_, address); }
+  std::optional<Symbol> variable_at(LinkAddress address) { return symbol_at(variables_, address); }
 
  private:
   struct Table {
@@ -34,18 +35,25 @@ class SymbolTable {
     std::optional<Symbol> defined_as(std::size_t index, std::string_view name) const;
     std::optional<Symbol> search(std::string_view name) const;
   };
-  struct Function {
+  struct Entry {
     Range<LinkAddress> range;
     std::size_t index;
   };
 
-  std::vector<Function> functions(std::optional<LinkAddress> containing) const;
+  struct Index {
+    unsigned type;
+    std::vector<Entry> sorted;
+    unsigned scans = 0;
+  };
+
+  std::vector<Entry> entries(unsigned type, std::optional<LinkAddress> containing) const;
+  std::optional<Symbol> symbol_at(Index &index, LinkAddress address) const;
 
   Table dynamic_;
   Table complete_;  // .symtab, or the dynamic table again in a stripped image.
   Bytes gnu_hash_;
-  std::vector<Function> sorted_;
-  unsigned scans_ = 0;
+  Index functions_{STT_FUNC, {}};
+  Index variables_{STT_OBJECT, {}};
 };
 
 }  // namespace corefile

@@ -1,0 +1,40 @@
+// The threads of one team at barriers that never let each other pass.
+#include <algorithm>
+
+#include "diagnosis/rules.h"
+
+namespace inspector {
+
+void find_barrier_mismatches(const Case &input, Findings &findings) {
+  const Narrator &narrator = input.narrator;
+  std::map<RegionId, std::map<Wait::Barrier, Threads>> teams;
+  for (const Thread &thread : input.snapshot.threads) {
+    if (thread.wait && thread.wait->is_blocked && thread.wait->kind == Wait::Kind::barrier)
+      teams[*thread.openmp->region][thread.wait->barrier].push_back(&thread);
+  }
+  for (const auto &[region, barriers] : teams) {
+    if (barriers.size() < 2) continue;
+    Finding finding("barrier_mismatch", Severity::error, true);
+    finding.title = "Barrier mismatch in " + narrator.region(region);
+    Threads all;
+    for (const auto &[kind, threads] : barriers) {
+      for (const Threads &group : group_by_place(threads)) {
+        finding.details.push_back(
+            capitalised(narrator.name(group)) +
+            (kind == Wait::Barrier::final
+                 ? verb(group, "have") + " gone on to the end of the region without it."
+                 : verb(group, "wait") + " at " + narrator.barrier(*group.front()) + '.'));
+      }
+      all.insert(all.end(), threads.begin(), threads.end());
+    }
+    narrator.involve(finding, all);
+    finding.advice =
+        "Every thread of a team must meet the same barriers and worksharing constructs, in the "
+        "same order. "
+        "Look for one under a condition, in a loop whose count differs, or inside single or "
+        "master.";
+    findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace inspector

@@ -1,0 +1,214 @@
+// Threads that wait for each other, for themselves, or for one that has gone.
+#include <algorithm>
+#include <set>
+
+#include "diagnosis/rules.h"
+
+namespace inspector {
+namespace {
+
+using Kind = WaitGraph::Node::Kind;
+
+class Deadlock {
+ public:
+  Deadlock(const Case &input, const WaitGraph::Cause &cause)
+      : snapshot_(input.snapshot), graph_(input.graph), narrator_(input.narrator), cause_(cause) {}
+
+  std::optional<Finding> describe() && {
+    const WaitGraph::Node &end = graph_[cause_.nodes.front()];
+    if (cause_.is_cycle) {
+      if (!describe_cycle()) return std::nullopt;
+    } else if (end.kind == Kind::lock) {
+      describe_lost_lock(end.subject);
+    } else if (end.kind == Kind::turn) {
+      describe_lost_turn(end.subject);
+    } else if (end.kind == Kind::absent_member &&
+               snapshot_.regions[end.subject].left_in_parent.empty()) {
+      describe_exited_member(end.subject);
+    } else {
+      return std::nullopt;
+    }
+    finding_.title = (finding_.is_certain ? "Deadlock" : "Likely deadlock") + finding_.title;
+    narrator_.involve(finding_, named_);
+    for (const FrameId frame : acquired_) narrator_.add_place(finding_, frame);
+    const std::set<const Thread *> named(named_.begin(), named_.end());
+    for (const Thread *thread : cause_.stuck) {
+      if (!named.contains(thread)) finding_.held_up.push_back(thread->tid);
+    }
+    return std::move(finding_);
+  }
+
+ private:
+  Threads stuck_where(const auto &predicate) const {
+    Threads found;
+    std::ranges::copy_if(cause_.stuck, std::back_inserter(found),
+                         [&](const Thread *thread) { return predicate(*thread); });
+    return found;
+  }
+
+  void tell(const Threads &threads, const std::string &what) {
+    named_.insert(named_.end(), threads.begin(), threads.end());
+    finding_.details.push_back(capitalised(narrator_.name(threads)) + verb(threads, "wait") + what +
+                               '.');
+  }
+
+  std::string since(const Holder &holder) {
+    if (holder.construct == nullptr) return "";
+    acquired_.push_back(holder.construct->since);
+    return " since " + place_words(snapshot_.frames[holder.construct->since]);
+  }
+
+  std::string awaited(const Thread &thread, const WaitGraph::Node &next) {
+    const std::string place = narrator_.at(thread.place);
+    if (next.kind == Kind::barrier) return " at " + narrator_.barrier(thread);
+    if (next.kind == Kind::turn) return place + " for its turn in an ordered loop";
+    if (next.kind == Kind::thread)
+      return place + " for " + narrator_.name(snapshot_.threads[next.subject]) + " to end";
+    if (next.kind != Kind::lock) {
+      const auto site = snapshot_.tasks[next.subject].site;
+      const std::string directive = site ? place_words(snapshot_.sites[*site]) : "";
+      return place + (directive.empty() ? " for a task" : " for the task at " + directive);
+    }
+    const Holding &holding = graph_.holding(next.subject);
+    finding_.is_certain = finding_.is_certain && holding.is_recorded;
+    const std::string likely = holding.is_recorded ? "" : "likely ";
+    return place + " for " + lock_words(snapshot_.locks[next.subject]) +
+           (holding.holder() == &thread
+                ? ", which it " + likely + "holds itself"
+                : ", " + likely + "held by " + narrator_.name(*holding.holder())) +
+           since(holding.likeliest.front());
+  }
+
+  bool describe_cycle() {
+    std::vector<WaitGraph::NodeId> cycle = cause_.nodes;
+    const auto follower = [&](std::size_t index) -> const WaitGraph::Node & {
+      return graph_[cycle[(index + 1) % cycle.size()]];
+    };
+    // Barriers alone make a mismatch. The story starts with a thread that waits for something else.
+    std::size_t start = cycle.size();
+    std::multiset<Kind> kinds;
+    for (std::size_t index = cycle.size(); index-- > 0;) {
+      if (graph_[cycle[index]].kind != Kind::thread) continue;
+      kinds.insert(follower(index).kind);
+      if (follower(index).kind == Kind::lock ||
+          (follower(index).kind != Kind::barrier && !kinds.contains(Kind::lock)))
+        start = index;
+    }
+    if (start == cycle.size()) return false;
+    std::ranges::rotate(cycle, cycle.begin() + static_cast<std::ptrdiff_t>(start));
+
+    for (std::size_t index = 0; index < cycle.size(); ++index) {
+      if (graph_[cycle[index]].kind != Kind::thread) continue;
+      const Thread &thread = snapshot_.threads[graph_[cycle[index]].subject];
+      // A barrier waits for all who want the lock, so they are all in the cycle.
+      const bool is_one_of_many =
+          kinds.size() == 2 && kinds.contains(Kind::barrier) && follower(index).kind == Kind::lock;
+      const Threads alike = is_one_of_many ? stuck_where([&](const Thread &other) {
+        return other.wait->kind == Wait::Kind::lock && other.wait->lock == thread.wait->lock &&
+               other.place == thread.place;
+      })
+                                           : Threads{&thread};
+      tell(alike, awaited(thread, follower(index)));
+    }
+    const std::string who = narrator_.name(named_) + narrator_.of_region(named_);
+    finding_.title = named_.size() == 1 ? ": " + who + " waits for itself" : " between " + who;
+    finding_.advice = advice_for(kinds);
+    return true;
+  }
+
+  std::string advice_for(const std::multiset<Kind> &kinds) const {
+    const Wait &first = *named_.front()->wait;
+    const auto lock = first.kind == Wait::Kind::lock
+                          ? std::optional(snapshot_.locks[first.lock].kind)
+                          : std::nullopt;
+    if (!lock)
+      return kinds.contains(Kind::turn)
+                 ? "Every thread of the team must reach the ordered loop, and finish each of its "
+                   "iterations."
+                 : "Break the cycle: no thread may wait for one that waits for it.";
+    if (kinds.size() == 1 && lock == ConstructKind::critical)
+      return "A critical section cannot be entered from within one of the same name. Give the "
+             "inner one another name, or move the call out.";
+    if (kinds.size() == 1 && lock == ConstructKind::nest_lock)
+      return "A nestable lock belongs to a task, and not to its thread. Release it before another "
+             "task or region needs it.";
+    if (kinds.size() == 1)
+      return std::string("Release it on every path before taking it again, or use a ") +
+             (lock == ConstructKind::mutex ? "recursive mutex." : "nestable lock.");
+    if (kinds.count(Kind::lock) == kinds.size()) return "Take them in one order everywhere.";
+    if (kinds.contains(Kind::barrier) && lock == ConstructKind::critical)
+      return "Move the barrier, or the construct that ends in one, out of the critical section.";
+    if (kinds.contains(Kind::barrier))
+      return "Release it on every path before its holder reaches a barrier, or begins a region "
+             "that needs it.";
+    return "Release it before waiting for a task, a turn or a thread that needs it.";
+  }
+
+  void describe_lost_lock(LockId id) {
+    const Lock &lock = snapshot_.locks[id];
+    const Holding &holding = graph_.holding(id);
+    finding_.is_certain = holding.is_recorded;
+    finding_.title = ": " + lock_words(lock) + " will never be released";
+    const auto waits_for_it = [id](const Thread &thread) {
+      return thread.wait->kind == Wait::Kind::lock && thread.wait->lock == id;
+    };
+    for (const Threads &group : group_by_place(stuck_where(waits_for_it)))
+      tell(group, narrator_.at(group.front()->place) + " for it");
+    finding_.advice =
+        "Release it on every path, also after an early return, continue or exception.";
+    if (holding.is_recorded) {
+      finding_.details.push_back("Its holder, tid " +
+                                 std::to_string(static_cast<int>(*lock.recorded_holder)) +
+                                 ", has exited, or was left behind by a fork.");
+    } else if (holding.likeliest.empty()) {
+      finding_.details.emplace_back(
+          "No thread that can still run holds it: the code that took it has finished or exited.");
+      if (lock.kind != ConstructKind::critical)
+        finding_.advice += " Check too that it was initialised.";
+    } else {
+      const Holder &first = holding.likeliest.front();
+      finding_.details.push_back(
+          "Every thread that could hold it is waiting too. One of them has likely held it" +
+          since(first) + '.');
+    }
+  }
+
+  void describe_lost_turn(RegionId region) {
+    finding_.title = ": every thread of " + narrator_.region(region) + " waits for its turn";
+    for (const Threads &group : group_by_place(stuck_where([region](const Thread &thread) {
+           return thread.wait->kind == Wait::Kind::ordered && thread.openmp->region == region;
+         })))
+      tell(group, narrator_.at(group.front()->place));
+    finding_.advice =
+        "An iteration may run at most one ordered construct, and must not leave its loop early.";
+  }
+
+  void describe_exited_member(RegionId region) {
+    const std::vector<int> &exited = snapshot_.regions[region].exited;
+    finding_.title = (exited.size() == 1 ? ": thread " : ": threads ") + ranges_of(exited) +
+                     " of " + narrator_.region(region) + " exited inside it";
+    for (const Threads &group : group_by_place(stuck_where([region](const Thread &thread) {
+           return thread.wait->kind == Wait::Kind::barrier && thread.openmp->region == region;
+         })))
+      tell(group, " at " + narrator_.barrier(*group.front()));
+    finding_.advice = "Do not call pthread_exit or pthread_cancel on a thread that is in a region.";
+  }
+
+  const Snapshot &snapshot_;
+  const WaitGraph &graph_;
+  const Narrator &narrator_;
+  const WaitGraph::Cause &cause_;
+  Finding finding_{"deadlock", Severity::error, true};
+  Threads named_;
+  std::vector<FrameId> acquired_;
+};
+
+}  // namespace
+
+void find_deadlocks(const Case &input, Findings &findings) {
+  for (const WaitGraph::Cause &cause : input.graph.causes()) {
+    if (auto finding = Deadlock(input, cause).describe()) findings.push_back(std::move(*finding));
+  }
+}
+
+}  // namespace inspector

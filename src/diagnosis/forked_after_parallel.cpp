@@ -1,0 +1,38 @@
+// A forked child whose team counts on threads that only its parent has.
+#include "diagnosis/rules.h"
+
+namespace inspector {
+
+void find_fork(const Case &input, Findings &findings) {
+  for (RegionId id = 0; id < input.snapshot.regions.size(); ++id) {
+    const Region &region = input.snapshot.regions[id];
+    const Thread *primary = input.snapshot.find_thread(region.primary.value_or(ThreadId{}));
+    // An inner team that is starting still lists the threads of the one before it.
+    if (region.left_in_parent.empty() || primary == nullptr ||
+        (region.level > 1 && !input.graph.is_stuck(*primary)))
+      continue;
+    Finding finding("forked_after_parallel", Severity::error, true);
+    finding.title = "Forked child: " + input.narrator.region(id) +
+                    " counts on threads that only the parent process has";
+    finding.details = {
+        "The team has " + counted(static_cast<std::size_t>(region.size), "thread") +
+            ", but fork did not copy " +
+            (region.left_in_parent.size() == 1 ? "thread " : "threads ") +
+            ranges_of(region.left_in_parent) + '.',
+        "libgomp kept its pool from a region before the fork, and waits for its threads forever."};
+    if (primary->place &&
+        !(primary->wait && primary->wait->kind == Wait::Kind::barrier &&
+          primary->wait->barrier == Wait::Barrier::final) &&
+        primary->openmp && primary->openmp->state != "overhead")
+      input.narrator.add_place(finding, *primary->place);
+    input.narrator.add_place(finding, region.site);
+    input.narrator.involve(finding, {primary});
+    finding.advice =
+        "Fork before the first parallel region, exec in the child, or call "
+        "omp_pause_resource_all(omp_pause_hard) before the fork. "
+        "In Python, use multiprocessing's spawn or forkserver method.";
+    findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace inspector

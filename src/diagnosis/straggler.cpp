@@ -1,0 +1,91 @@
+// Most threads wait for a few. One core cannot tell this from a team that is merely busy.
+#include <algorithm>
+
+#include "diagnosis/rules.h"
+
+namespace inspector {
+namespace {
+
+std::string describe(const Case &input, const Threads &group) {
+  const Thread &thread = *group.front();
+  const std::string place = input.narrator.in(thread.place);
+  std::string text = capitalised(input.narrator.name(group)) + verb(group, "are") +
+                     (place.empty() ? " in a library" : place);
+  if (const std::string task = task_words(input.snapshot, thread); !task.empty())
+    text += ", in " + task;
+  if (const std::string iteration =
+          thread.loop && group.size() == 1
+              ? iteration_words(input.snapshot.loops[thread.loop->loop], *thread.loop)
+              : "";
+      !iteration.empty())
+    text += ", with " + iteration;
+  if (const Region *region = thread.openmp && thread.openmp->region
+                                 ? &input.snapshot.regions[*thread.openmp->region]
+                                 : nullptr;
+      region != nullptr && region->level > 1 && region->size == 1)
+    text += ", alone in " + input.narrator.region(*thread.openmp->region) +
+            ", which is nested and got no other thread";
+  return text + '.';
+}
+
+}  // namespace
+
+void find_stragglers(const Case &input, Findings &findings) {
+  const Snapshot &snapshot = input.snapshot;
+  if (snapshot.has_failed()) return;
+  std::vector<RegionId> outermost(snapshot.regions.size());
+  for (RegionId id = 0; id < outermost.size(); ++id) {
+    const Region &region = snapshot.regions[id];
+    outermost[id] = region.level > 1 && region.parent ? outermost[*region.parent] : id;
+  }
+  struct Group {
+    Threads working;
+    Threads waiting;
+  };
+  std::map<RegionId, Group> groups;
+  for (const Thread &thread : snapshot.threads) {
+    if (!thread.openmp || !thread.openmp->region ||
+        snapshot.regions[*thread.openmp->region].level == 0 || input.graph.is_stuck(thread))
+      continue;
+    Group &group = groups[outermost[*thread.openmp->region]];
+    if (thread.wait || thread.openmp->state.starts_with("wait_")) {
+      group.waiting.push_back(&thread);
+    } else if (thread.openmp->state.starts_with("work_")) {
+      group.working.push_back(&thread);
+    }
+  }
+  for (auto &[region, group] : groups) {
+    auto &[working, waiting] = group;
+    const std::size_t members = working.size();
+    std::vector<std::string> held;
+    for (const Thread *thread : waiting) {
+      const Thread *holder = thread->wait && thread->wait->kind == Wait::Kind::lock
+                                 ? input.graph.holding(thread->wait->lock).holder()
+                                 : nullptr;
+      if (holder == nullptr || holder->wait || held.size() == 2) continue;
+      const std::string sentence =
+          capitalised(input.narrator.name(*holder)) +
+          (input.graph.holding(thread->wait->lock).is_recorded ? " holds " : " likely holds ") +
+          lock_words(snapshot.locks[thread->wait->lock]) + '.';
+      if (std::ranges::count(held, sentence) == 0) held.push_back(sentence);
+      if (std::ranges::count(working, holder) == 0) working.push_back(holder);
+    }
+    if (working.empty() || members > waiting.size()) continue;
+
+    Finding finding("straggler", Severity::warning, false);
+    finding.title = counted(waiting.size(), "thread") + " of " + input.narrator.region(region) +
+                    verb(waiting, "wait") + " for " + std::to_string(working.size()) + " that" +
+                    verb(working, "are") + " still busy";
+    for (const Threads &alike : group_by_place(working))
+      finding.details.push_back(describe(input, alike));
+    finding.details.insert(finding.details.end(), held.begin(), held.end());
+    input.narrator.involve(finding, working);
+    finding.advice =
+        "A busy program looks the same. If a second core shows the same place, look there for an "
+        "endless loop or wait; "
+        "if it is only slow, even out the work.";
+    findings.push_back(std::move(finding));
+  }
+}
+
+}  // namespace inspector

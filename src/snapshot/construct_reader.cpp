@@ -1,0 +1,150 @@
+// The locks that threads hold and the constructs that they are in.
+#include <set>
+#include <utility>
+
+#include "snapshot/evidence.h"
+
+namespace inspector {
+namespace {
+
+static_assert(unnamed_critical.value == OMPDX_UNNAMED_CRITICAL);
+
+constexpr std::uint32_t bit(ConstructKind kind) { return 1U << static_cast<unsigned>(kind); }
+
+constexpr std::uint32_t structured = bit(ConstructKind::critical) | bit(ConstructKind::ordered) |
+                                     bit(ConstructKind::single) | bit(ConstructKind::master) |
+                                     bit(ConstructKind::sections) | bit(ConstructKind::loop);
+
+class ConstructReader {
+ public:
+  explicit ConstructReader(Sources &sources) : sources_(sources), snapshot_(sources.snapshot) {}
+
+  void read() {
+    const std::uint32_t awaited = awaited_kinds();
+    std::set<ThreadId> notable;
+    for (const Fault &fault : snapshot_.faults) notable.insert(fault.tid);
+    for (const Abort &abort : snapshot_.aborts) notable.insert(abort.tid);
+    std::multimap<ThreadId, Region *> opened;
+    for (Region &region : snapshot_.regions) {
+      if (region.level > 1 && region.primary) opened.emplace(*region.primary, &region);
+    }
+    for (Thread &thread : snapshot_.threads) {
+      const bool is_notable = notable.contains(thread.tid) || opened.contains(thread.tid);
+      const std::uint32_t kinds = awaited | (is_notable ? structured : 0);
+      if (kinds == 0 || sources_.openmp.sessions().empty() ||
+          (thread.openmp && thread.openmp->idle()))
+        continue;
+      const std::vector<ompdx_construct_t> found = read_thread(thread, kinds);
+      for (auto [entry, end] = opened.equal_range(thread.tid); entry != end; ++entry)
+        note_surroundings(*entry->second, found);
+    }
+    merge_locks();
+  }
+
+ private:
+  std::uint32_t awaited_kinds() const {
+    std::uint32_t kinds = 0;
+    for (const Thread &thread : snapshot_.threads) {
+      if (!thread.wait || thread.wait->kind != Wait::Kind::lock) continue;
+      kinds |= bit(snapshot_.locks[thread.wait->lock].kind);
+      // A thread's state does not tell the two kinds of lock apart.
+      if ((kinds & bit(ConstructKind::lock)) != 0) kinds |= bit(ConstructKind::nest_lock);
+      if (thread.openmp && thread.openmp->state == "wait_mutex")
+        kinds |= bit(ConstructKind::critical);
+    }
+    return kinds;
+  }
+
+  OpenConstruct convert(const ompdx_construct_t &construct) {
+    return {static_cast<ConstructKind>(construct.kind),
+            construct.variable != 0 ? std::optional(Address{construct.variable}) : std::nullopt,
+            sources_.stacks.place_at(Address{construct.site}), construct.is_certain != 0};
+  }
+
+  std::vector<ompdx_construct_t> read_thread(Thread &thread, std::uint32_t kinds) {
+    const bool has_region = thread.openmp && thread.openmp->region;
+    const Session &session =
+        sources_.openmp
+            .sessions()[has_region ? snapshot_.regions[*thread.openmp->region].runtime : 0];
+    std::vector<ompdx_construct_t> found;
+    thread.constructs_complete = session.constructs(sources_.context_of(thread), kinds, found);
+    for (const ompdx_construct_t &construct : found) {
+      if (construct.is_pending != 0) {
+        note_pending(thread, construct);
+      } else {
+        thread.constructs.push_back(convert(construct));
+      }
+    }
+    return found;
+  }
+
+  void note_pending(Thread &thread, const ompdx_construct_t &call) {
+    OpenConstruct pending = convert(call);
+    if (!thread.wait || thread.wait->kind != Wait::Kind::lock) {
+      // It may have the lock already.
+      pending.on_every_path = false;
+      return thread.constructs.push_back(pending);
+    }
+    Lock &lock = snapshot_.locks[thread.wait->lock];
+    if ((lock.kind == ConstructKind::mutex) != (pending.kind == ConstructKind::mutex)) return;
+    lock.kind = pending.kind;
+    // libgomp keeps a Fortran program's nestable lock elsewhere, and the variable points at it.
+    const bool is_handle =
+        pending.variable && sources_.process().pointer(*pending.variable) == lock.address;
+    if (!lock.address || is_handle || (pending.variable && pending.kind == ConstructKind::critical))
+      lock.address = pending.variable;
+    // A tail call has left no frame for the place.
+    if (!sources_.frame_of(sources_.context_of(thread).stack.frames.at(call.frame)).in_program())
+      thread.place = pending.since;
+  }
+
+  void note_surroundings(Region &region, const std::vector<ompdx_construct_t> &found) {
+    const TaskFrames *frames = region.encountering_task
+                                   ? sources_.openmp.tasks().frames_of(*region.encountering_task)
+                                   : nullptr;
+    for (const ompdx_construct_t &construct : found) {
+      if (frames != nullptr && frames->range.is_end_known != 0 &&
+          construct.frame >= frames->range.first && construct.frame < frames->range.end &&
+          construct.is_certain != 0 && construct.is_pending == 0 &&
+          (structured >> construct.kind & 1U) != 0)
+        region.opened_within.push_back(convert(construct));
+    }
+  }
+
+  // So far each waiter has had a lock to itself.
+  void merge_locks() {
+    const std::vector<Lock> separate = std::exchange(snapshot_.locks, {});
+    std::map<Address, LockId> by_address;
+    for (Thread &thread : snapshot_.threads) {
+      if (!thread.wait || thread.wait->kind != Wait::Kind::lock) continue;
+      Lock lock = separate[thread.wait->lock];
+      const corefile::Module *module =
+          sources_.process().module_at(lock.address.value_or(Address{}));
+      if (lock.kind == ConstructKind::critical && module != nullptr && !module->is_executable &&
+          sources_.openmp.is_runtime_code(*lock.address))
+        lock.address = unnamed_critical;
+      const LockId fresh = snapshot_.locks.size();
+      thread.wait->lock =
+          lock.address ? by_address.try_emplace(*lock.address, fresh).first->second : fresh;
+      if (thread.wait->lock != fresh) continue;
+      const auto holder = lock.kind != ConstructKind::mutex
+                              ? acquire<ompd_thread_handle_t>(
+                                    ompdx_get_lock_holder, sources_.openmp.handle_of(thread).get(),
+                                    static_cast<ompdx_construct_kind_t>(lock.kind))
+                              : ThreadHandle{};
+      if (ThreadId tid{};
+          ompd_get_thread_id(holder.get(), OMPD_THREAD_ID_LWP, sizeof tid, &tid) == ompd_rc_ok)
+        lock.recorded_holder = tid;
+      snapshot_.locks.push_back(std::move(lock));
+    }
+  }
+
+  Sources &sources_;
+  Snapshot &snapshot_;
+};
+
+}  // namespace
+
+void read_constructs(Sources &sources) { ConstructReader(sources).read(); }
+
+}  // namespace inspector

@@ -1,0 +1,36 @@
+// The readers of what a diagnosis rests on. They run in this order, once threads and stacks are
+// known.
+#pragma once
+
+#include "snapshot/openmp_reader.h"
+#include "snapshot/stack_table.h"
+
+namespace inspector {
+
+struct Sources {
+  Debuggee &debuggee;
+  const OpenMpReader &openmp;
+  StackTable &stacks;
+  Snapshot &snapshot;
+
+  const corefile::Process &process() const { return debuggee.process(); }
+  ThreadContext &context_of(const Thread &thread) const {
+    return *debuggee.threads()[static_cast<std::size_t>(&thread - snapshot.threads.data())];
+  }
+  // The frame that is the function itself, and not a call inlined in it. Valid until the next one.
+  const Frame &frame_of(const corefile::StackFrame &frame) const {
+    return snapshot.frames[stacks.expand({&frame, 1}).back()];
+  }
+};
+
+void read_faults(Sources &sources);
+void read_overflows(Sources &sources);
+void read_aborts(Sources &sources);
+void read_runtime_use(Sources &sources);
+void read_waits(Sources &sources);
+void read_constructs(Sources &sources);
+void name_locks(Sources &sources);
+void read_loops(Sources &sources);
+void read_locals(Sources &sources);
+
+}  // namespace inspector

@@ -1,0 +1,16 @@
+// The C++ exception that a thread is handling, by the Itanium ABI's records.
+#pragma once
+
+#include "corefile/process.h"
+
+namespace inspector {
+
+struct Exception {
+  std::string type;
+  std::string message;  // Empty if it has none, or what() would have to be run.
+};
+
+std::optional<Exception> current_exception(const corefile::Process &process,
+                                           const corefile::Thread &thread);
+
+}  // namespace inspector

@@ -1,0 +1,61 @@
+// The arguments and variables of the user's frames.
+#include "corefile/variables.h"
+#include "snapshot/evidence.h"
+
+namespace inspector {
+namespace {
+
+// For each thread, from the innermost.
+constexpr std::size_t frame_limit = 32;
+
+std::vector<Local> describe(const corefile::FrameVariables &frame,
+                            const std::vector<corefile::Variable> &variables, bool in_construct) {
+  std::vector<Local> locals;
+  for (const auto &[name, is_argument, object] : variables) {
+    // No user could have written these names, or should have.
+    if (name.starts_with('.') || name.starts_with("__") ||
+        (name.starts_with('_') && object.is_fortran()))
+      continue;
+    const bool is_reference = object.is_reference();
+    const auto storage =
+        is_reference && object.pointee() ? object.pointee()->address() : object.address();
+    // Clang passes what a construct captures as references, which the user never declared.
+    const bool is_captured = in_construct && is_argument && is_reference;
+    locals.push_back(
+        {name,
+         corefile::name_of_type(is_captured ? corefile::type_of(object.type())
+                                            : object.declared_type()),
+         object.is_optimised_out() ? std::nullopt : std::optional(corefile::value_text(object)),
+         is_argument && !in_construct, in_construct && storage && !frame.contains(*storage)});
+  }
+  return locals;
+}
+
+void read_thread(Sources &sources, Thread &thread) {
+  const ThreadContext &context = sources.context_of(thread);
+  std::vector<FrameLocals> &all = thread.locals.emplace();
+  std::optional<FrameId> callee;
+  for (std::size_t depth = 0; depth < context.stack.frames.size() && all.size() < frame_limit;
+       ++depth) {
+    const std::vector<FrameId> ids = sources.stacks.expand({&context.stack.frames[depth], 1});
+    if (!sources.snapshot.frames[ids.back()].in_program()) continue;
+    const corefile::FrameVariables variables(sources.process(), sources.debuggee.unwinder(),
+                                             *context.thread, context.stack, depth);
+    for (std::size_t index = 0; index < std::min(ids.size(), variables.locals().size()); ++index) {
+      const Frame &frame = sources.snapshot.frames[ids[index]];
+      const bool is_wrapper = callee && frame.wraps(sources.snapshot.frames[*callee]);
+      callee = ids[index];
+      if (frame.in_user_source() && !is_wrapper)
+        all.push_back({ids[index], describe(variables, variables.locals()[index],
+                                            frame.construct.has_value())});
+    }
+  }
+}
+
+}  // namespace
+
+void read_locals(Sources &sources) {
+  for (Thread &thread : sources.snapshot.threads) read_thread(sources, thread);
+}
+
+}  // namespace inspector

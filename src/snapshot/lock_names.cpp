@@ -1,0 +1,109 @@
+// Names each lock by the program's variable for it.
+#include <utility>
+
+#include "corefile/demangle.h"
+#include "corefile/variables.h"
+#include "snapshot/evidence.h"
+
+namespace inspector {
+namespace {
+
+// Past these, a lock has only its symbol or its address.
+constexpr std::size_t frame_limit = 16;
+constexpr std::size_t search_limit = 1U << 16U;
+
+bool is_lock_type(std::string_view type) {
+  return type == "omp_lock_t" || type == "omp_nest_lock_t" || type == "pthread_mutex_t" ||
+         type == "mutex" || type == "recursive_mutex" || type == "timed_mutex";
+}
+
+class LockNamer {
+ public:
+  explicit LockNamer(Sources &sources) : sources_(sources), process_(sources.process()) {}
+
+  std::string name(const Lock &lock, const Thread &waiter) {
+    const corefile::Module *module = process_.module_at(*lock.address);
+    const auto symbol = module != nullptr ? module->variable_at(*lock.address) : std::nullopt;
+    if (lock.kind == ConstructKind::critical) return critical_name(lock, symbol);
+
+    best_.reset();
+    // A variable that a region shares lives in a frame of the thread that opened it.
+    const Snapshot &snapshot = sources_.snapshot;
+    search_thread(waiter, *lock.address, symbol, module);
+    auto region = waiter.openmp ? waiter.openmp->region : std::nullopt;
+    for (const Thread *last = &waiter; region && searches_ < search_limit;
+         region = snapshot.regions[*region].parent) {
+      const Thread *primary =
+          snapshot.find_thread(snapshot.regions[*region].primary.value_or(ThreadId{}));
+      if (primary != nullptr && primary != std::exchange(last, primary))
+        search_thread(*primary, *lock.address, symbol, module);
+      ++searches_;
+    }
+    if (best_ && (best_->pointers == 0 || !symbol)) return best_->text;
+    if (!symbol) return "";
+    const std::uint64_t offset = module->to_link(*lock.address) - symbol->range.start;
+    return corefile::source_name(symbol->name) + (offset != 0 ? '+' + std::to_string(offset) : "");
+  }
+
+ private:
+  // Both compilers put the name in the variable's symbol. Clang's unnamed one has an empty name.
+  static std::string critical_name(const Lock &lock,
+                                   const std::optional<corefile::Symbol> &symbol) {
+    constexpr std::string_view prefix = ".gomp_critical_user_";
+    if (lock.address == unnamed_critical) return "";
+    if (!symbol || !symbol->name.starts_with(prefix)) return "at " + hex(lock.address->value);
+    const std::string_view name = symbol->name.substr(prefix.size());
+    return std::string(name.substr(0, name.find('.')));
+  }
+
+  void search_thread(const Thread &thread, Address target,
+                     const std::optional<corefile::Symbol> &symbol,
+                     const corefile::Module *module) {
+    const ThreadContext &context = sources_.context_of(thread);
+    std::size_t searched = 0;
+    for (std::size_t depth = 0;
+         depth < context.stack.frames.size() && searched < frame_limit && searches_ < search_limit;
+         ++depth, ++searches_) {
+      if (!sources_.frame_of(context.stack.frames[depth]).in_program()) continue;
+      ++searched;
+      const corefile::FrameVariables frame(process_, sources_.debuggee.unwinder(), *context.thread,
+                                           context.stack, depth);
+      search(frame.globals(symbol, module), target);
+      for (const auto &variables : frame.locals()) search(variables, target);
+    }
+  }
+
+  void search(const std::vector<corefile::Variable> &variables, Address target) {
+    const auto rank = [](const corefile::ObjectPath &path) {
+      return std::tuple(path.pointers != 0, path.start, path.pointers);
+    };
+    for (const corefile::Variable &variable : variables) {
+      ++searches_;
+      if (variable.name.starts_with('.') || variable.name.starts_with("__")) continue;
+      auto path = corefile::find_path(variable.name, variable.object, target, is_lock_type);
+      // Of two equal names, the one further out is the variable itself and not a reference to it.
+      if (path && (!best_ || rank(*path) <= rank(*best_))) best_ = std::move(path);
+    }
+  }
+
+  Sources &sources_;
+  const corefile::Process &process_;
+  std::optional<corefile::ObjectPath> best_;
+  std::size_t searches_ = 0;
+};
+
+}  // namespace
+
+void name_locks(Sources &sources) {
+  std::vector<Lock> &locks = sources.snapshot.locks;
+  std::vector<bool> done(locks.size());
+  LockNamer namer(sources);
+  for (const Thread &thread : sources.snapshot.threads) {
+    if (!thread.wait || thread.wait->kind != Wait::Kind::lock || done[thread.wait->lock]) continue;
+    Lock &lock = locks[thread.wait->lock];
+    done[thread.wait->lock] = true;
+    if (lock.address) lock.name = namer.name(lock, thread);
+  }
+}
+
+}  // namespace inspector

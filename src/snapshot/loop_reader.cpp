@@ -1,0 +1,172 @@
+// The worksharing loops that threads are in.
+#include "corefile/variables.h"
+#include "snapshot/evidence.h"
+#include "snapshot/fortran_directive.h"
+#include "snapshot/loop_source.h"
+#include "snapshot/source_file.h"
+
+namespace inspector {
+namespace {
+
+// A loop is looked for this far in from the body of its region.
+constexpr std::size_t frame_limit = 64;
+
+std::optional<std::int64_t> known(std::int64_t number) {
+  return number != OMPDX_UNKNOWN ? std::optional(number) : std::nullopt;
+}
+
+class LoopReader {
+ public:
+  explicit LoopReader(Sources &sources) : sources_(sources), snapshot_(sources.snapshot) {}
+
+  // Whether the thread is in a loop.
+  bool read(Thread &thread) {
+    const ThreadHandle handle = sources_.openmp.handle_of(thread);
+    const std::optional<Place> place = find_in_source(thread);
+    ompdx_loop_t found{};
+    const bool is_recorded = ompdx_get_loop(handle.get(), 0, &found) == ompd_rc_ok;
+    if (!is_recorded && !place) return false;
+
+    LoopShare share;
+    if (is_recorded && found.chunk_first != OMPDX_UNKNOWN)
+      share.chunk = {found.chunk_first, found.chunk_last};
+    const auto depth = place ? place->depth : depth_in_function(thread, Address{found.site});
+    const bool has_variable =
+        depth && read_iteration(thread, *depth, place ? place->source.variable : "", share);
+    // Only code that has no calls for the loop needs the source's word for it.
+    if (!is_recorded && !(has_variable && place->is_inline)) return false;
+
+    const auto [entry, is_new] = ids_.try_emplace(
+        {*thread.openmp->region, is_recorded ? found.id : place->source.directive_line},
+        snapshot_.loops.size());
+    if (is_new) {
+      if (is_recorded) ompdx_get_loop(handle.get(), 1, &found);
+      snapshot_.loops.push_back(describe(thread, is_recorded ? &found : nullptr, place));
+    }
+    share.loop = entry->second;
+    thread.loop = share;
+    return true;
+  }
+
+ private:
+  struct Place {
+    std::size_t depth;
+    FrameId frame;
+    LoopSource source;
+    bool is_inline;
+  };
+
+  // The frames of the implicit task, under any tasks that the thread has taken up.
+  std::pair<std::size_t, std::size_t> own_frames(const Thread &thread) const {
+    auto task = thread.openmp->task;
+    for (std::size_t steps = 0;
+         task && snapshot_.tasks[*task].is_explicit() && steps < snapshot_.tasks.size(); ++steps)
+      task = snapshot_.tasks[*task].scheduling_parent;
+    const TaskFrames *frames = task ? sources_.openmp.tasks().frames_of(*task) : nullptr;
+    if (frames == nullptr) return {};
+    return {
+        std::max(frames->range.first, frames->range.end - std::min(frames->range.end, frame_limit)),
+        frames->range.end};
+  }
+
+  std::optional<Place> find_in_source(const Thread &thread) {
+    const auto &frames = sources_.context_of(thread).stack.frames;
+    for (auto [first, depth] = own_frames(thread); depth-- > first;) {
+      const std::vector<FrameId> ids = sources_.stacks.expand({&frames[depth], 1});
+      for (const FrameId id : ids) {
+        if (const auto &source = source_at(id))
+          return Place{
+              depth, id, *source,
+              snapshot_.frames[ids.back()].symbol.find(".omp_outlined") == std::string::npos};
+      }
+    }
+    return std::nullopt;
+  }
+
+  const std::optional<LoopSource> &source_at(FrameId id) {
+    const Frame &frame = snapshot_.frames[id];
+    const auto [entry, is_new] =
+        loop_sources_.try_emplace({frame.location.file, frame.location.line});
+    if (is_new && frame.in_user_source() && frame.location.line != 0) {
+      if (const auto file = open_source(frame.location.file, snapshot_.build_times[frame.module]))
+        entry->second = find_loop_source(corefile::as_text(file->bytes()), frame.location.line,
+                                         is_fortran_file(frame.location.file));
+    }
+    return entry->second;
+  }
+
+  std::optional<std::size_t> depth_in_function(const Thread &thread, Address site) const {
+    const corefile::Module *module = sources_.process().module_at(site);
+    const auto &frames = sources_.context_of(thread).stack.frames;
+    for (auto [depth, end] = own_frames(thread); module != nullptr && depth < end; ++depth) {
+      if (module->function_at(site).range.contains(frames[depth].instruction())) return depth;
+    }
+    return std::nullopt;
+  }
+
+  // Whether the frame has such a variable at all.
+  bool read_iteration(const Thread &thread, std::size_t depth, const std::string &name,
+                      LoopShare &share) const {
+    const ThreadContext &context = sources_.context_of(thread);
+    const corefile::FrameVariables frame(sources_.process(), sources_.debuggee.unwinder(),
+                                         *context.thread, context.stack, depth);
+    bool has_variable = false;
+    // An inlined callee may have one of the same name, so the outermost counts.
+    for (auto function = frame.locals().rbegin();
+         function != frame.locals().rend() && !has_variable; ++function) {
+      for (const corefile::Variable &variable : *function) {
+        if (variable.name == ".omp.iv") share.iteration = variable.object.integer();
+        if (variable.name != name) continue;
+        has_variable = true;
+        if (!variable.object.is_pointer()) share.value = variable.object.integer();
+      }
+    }
+    return has_variable;
+  }
+
+  Loop describe(const Thread &thread, const ompdx_loop_t *recorded,
+                const std::optional<Place> &place) {
+    Loop loop;
+    loop.region = *thread.openmp->region;
+    loop.location =
+        snapshot_.frames[place ? place->frame : sources_.stacks.place_at(Address{recorded->site})]
+            .location;
+    if (place)
+      std::tie(loop.location.line, loop.variable) =
+          std::pair(place->source.directive_line, place->source.variable);
+    // GCC calls the runtime for any other schedule.
+    const std::int64_t schedule = recorded != nullptr ? known(recorded->schedule).value_or(0) : 1;
+    loop.schedule =
+        std::array{"", "static", "dynamic", "guided"}.at(static_cast<std::size_t>(schedule));
+    if (recorded == nullptr) return loop;
+    loop.is_logical = recorded->is_logical != 0;
+    loop.chunk_size = known(recorded->chunk_size);
+    loop.first = known(recorded->first);
+    loop.last = known(recorded->last);
+    loop.step = known(recorded->step);
+    loop.unassigned = known(recorded->unassigned);
+    return loop;
+  }
+
+  Sources &sources_;
+  Snapshot &snapshot_;
+  std::map<std::pair<std::string, unsigned>, std::optional<LoopSource>> loop_sources_;
+  std::map<std::pair<RegionId, std::uint64_t>, LoopId> ids_;
+};
+
+}  // namespace
+
+void read_loops(Sources &sources) {
+  LoopReader reader(sources);
+  std::vector<bool> has_no_loop(sources.snapshot.stacks.size());
+  for (Thread &thread : sources.snapshot.threads) {
+    const bool is_at_barrier = thread.wait && thread.wait->kind == Wait::Kind::barrier;
+    if (!thread.openmp || !thread.openmp->region ||
+        sources.snapshot.regions[*thread.openmp->region].level == 0 || is_at_barrier ||
+        has_no_loop[thread.stack])
+      continue;
+    has_no_loop[thread.stack] = !reader.read(thread);
+  }
+}
+
+}  // namespace inspector

@@ -1,0 +1,107 @@
+#include "snapshot/loop_source.h"
+
+#include <cctype>
+#include <span>
+
+#include "snapshot/source_file.h"
+
+namespace inspector {
+namespace {
+
+using Lines = std::span<const std::string_view>;
+
+// How far a loop's body and its directive's continuation lines may reach.
+constexpr std::size_t body_limit = 2000;
+
+bool is_name_character(char character) {
+  return std::isalnum(static_cast<unsigned char>(character)) != 0 || character == '_';
+}
+
+bool is_loop_directive(std::string_view line, bool is_fortran) {
+  constexpr std::string_view pragma = "#pragmaomp";
+  if (line.find("omp") == std::string_view::npos && line.find("OMP") == std::string_view::npos)
+    return false;
+  std::string text = is_fortran ? fortran_directive(line).value_or("") : squeezed(line);
+  if (!is_fortran) text = text.starts_with(pragma) ? text.substr(pragma.size()) : "";
+  if (text.starts_with("parallel")) text.erase(0, 8);
+  return text.starts_with(is_fortran ? "do" : "for");
+}
+
+// The name that ends before the first '='.
+std::string assigned_name(std::string_view statement) {
+  std::size_t end = statement.find('=');
+  if (end == std::string_view::npos) return "";
+  while (end > 0 && !is_name_character(statement[end - 1])) --end;
+  std::size_t start = end;
+  while (start > 0 && is_name_character(statement[start - 1])) --start;
+  return std::string(statement.substr(start, end - start));
+}
+
+// Each of these takes the lines after a directive, and gives the loop's variable if the loop is
+// still open on the last of them.
+std::optional<std::string> open_c_loop(Lines lines) {
+  std::optional<std::string> variable;
+  int depth = 0;
+  for (const std::string_view &whole : lines) {
+    const std::string_view line = whole.substr(0, whole.find("//"));
+    if (!variable && squeezed(line).starts_with("for(")) variable = assigned_name(line);
+    if (!variable || &whole == &lines.back()) continue;
+    for (const char character : line) {
+      depth += character == '(' || character == '{'   ? 1
+               : character == ')' || character == '}' ? -1
+                                                      : 0;
+      if (depth <= 0 && (character == ';' || character == '}')) return std::nullopt;
+    }
+  }
+  return variable;
+}
+
+std::optional<std::string> open_fortran_loop(Lines lines) {
+  constexpr std::string_view digits = "0123456789";
+  std::optional<std::string> variable;
+  std::vector<std::string> labels;  // One for each open loop; empty if it ends in "end do".
+  for (const std::string_view &whole : lines) {
+    const std::string_view line = whole.substr(0, whole.find('!'));
+    std::string text = squeezed(line);
+    const std::string label = text.substr(0, text.find_first_not_of(digits));
+    text.erase(0, label.size());
+    if (const std::size_t colon = text.find(":do"); colon < text.find_first_of("(="))
+      text.erase(0, colon + 1);
+    const std::size_t equals = text.find('=');
+    const bool counts = equals != std::string::npos &&
+                        text.find(',', equals) != std::string::npos && text.find('(') > equals;
+    if (text == "do" || text.starts_with("dowhile(") || text.starts_with("doconcurrent(") ||
+        (text.starts_with("do") && counts)) {
+      labels.push_back(text.substr(2, text.find_first_not_of(digits, 2) - 2));
+      if (!variable) variable = squeezed(assigned_name(line));
+    } else if (variable && &whole != &lines.back()) {
+      if (text.starts_with("enddo") && labels.back().empty()) labels.pop_back();
+      while (!label.empty() && !labels.empty() && labels.back() == label) labels.pop_back();
+      if (labels.empty()) return std::nullopt;
+    }
+  }
+  return variable;
+}
+
+}  // namespace
+
+std::optional<LoopSource> find_loop_source(std::string_view source, unsigned line,
+                                           bool is_fortran) {
+  constexpr std::size_t continuation_limit = 32;
+  const std::vector<std::string_view> lines = split_lines(source, line + continuation_limit);
+  if (line == 0 || lines.size() < line) return std::nullopt;
+  for (std::size_t at = line; at > 0 && line - at < body_limit; --at) {
+    if (!is_loop_directive(lines[at - 1], is_fortran)) continue;
+    // From the directive itself, the loop's first line is still ahead.
+    for (std::size_t end = line; end <= lines.size(); ++end) {
+      const Lines after = Lines(lines).subspan(at, end - at);
+      if (auto variable = is_fortran ? open_fortran_loop(after) : open_c_loop(after))
+        return LoopSource{static_cast<unsigned>(at), std::move(*variable)};
+      if (at != line) break;
+    }
+    break;
+  }
+  return std::nullopt;
+}
+
+}  // namespace inspector

@@ -1,0 +1,19 @@
+// GCC compiles a static loop inline, and no compiler records which variable a loop counts with.
+// Only the source says.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace inspector {
+
+struct LoopSource {
+  unsigned directive_line = 0;
+  std::string variable;
+};
+
+// The worksharing loop that `line` is in, or whose directive it is.
+std::optional<LoopSource> find_loop_source(std::string_view source, unsigned line, bool is_fortran);
+
+}  // namespace inspector

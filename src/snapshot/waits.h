@@ -1,0 +1,57 @@
+// What threads wait for and what they hold.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "snapshot/ids.h"
+
+namespace inspector {
+
+// In the order of ompdx_construct_kind_t.
+enum class ConstructKind {
+  lock,
+  nest_lock,
+  critical,
+  mutex,
+  ordered,
+  single,
+  master,
+  sections,
+  loop
+};
+
+// A lock that a thread holds, or a construct that it is in, as its code implies.
+struct OpenConstruct {
+  ConstructKind kind = ConstructKind::lock;
+  std::optional<Address> variable;
+  FrameId since = 0;
+  bool on_every_path = false;
+};
+
+// Stands for an address that a program built by GCC does not have.
+constexpr Address unnamed_critical{1};
+
+struct Lock {
+  ConstructKind kind = ConstructKind::lock;
+  std::optional<Address> address;
+  std::string name;  // Empty for the critical section that has none.
+  // As the lock itself says. The thread need not exist any more.
+  std::optional<ThreadId> recorded_holder;
+};
+
+struct Wait {
+  enum class Kind { lock, ordered, barrier, children, dependences, taskgroup, join };
+  // Threads at barriers of different kinds never let each other pass.
+  enum class Barrier { plain, reduction, final };
+
+  Kind kind = Kind::lock;
+  // It has been checked that the thread has not been given what it waits for.
+  bool is_blocked = false;
+  LockId lock = 0;
+  Barrier barrier = Barrier::plain;
+  std::optional<std::uint32_t> taskgroup;
+  ThreadId joined{};
+};
+
+}  // namespace inspector

@@ -1,0 +1,56 @@
+#include "text/places.h"
+
+namespace inspector {
+
+std::string place_words(const Frame &frame) {
+  const Location &location = frame.location;
+  if (location.line != 0) return file_and_line(location.file, location.line);
+  if (frame.module.empty()) return hex(frame.pc.value);
+  if (!location.file.empty()) return base_name(location.file);
+  const bool name_suffices = frame.owner != Frame::Owner::program && !location.function.empty();
+  return base_name(frame.module) + (name_suffices ? "" : '+' + hex(frame.module_address));
+}
+
+std::string place_words(const Site &site) {
+  if (site.location.line != 0 || site.module.empty())
+    return file_and_line(site.location.file, site.location.line);
+  return base_name(site.module) + '+' + hex(site.module_address);
+}
+
+std::string task_words(const Snapshot &snapshot, const Thread &thread) {
+  const Task *task =
+      thread.openmp && thread.openmp->task ? &snapshot.tasks[*thread.openmp->task] : nullptr;
+  if (task == nullptr || !task->is_explicit()) return "";
+  const Location location = task->site ? snapshot.sites[*task->site].location : Location{};
+  return location.line == 0 ? "a task"
+                            : "the task at " + file_and_line(location.file, location.line);
+}
+
+std::string lock_words(const Lock &lock) {
+  const std::string name = !lock.name.empty() ? lock.name
+                           : lock.address     ? "at " + hex(lock.address->value)
+                                              : "";
+  switch (lock.kind) {
+  case ConstructKind::critical:
+    if (!lock.address) return "a critical section";
+    return lock.name.empty() ? "the unnamed critical section" : "critical section " + lock.name;
+  case ConstructKind::mutex: return "mutex " + name;
+  default:
+    return (name.empty() ? "a " : "") +
+           std::string(lock.kind == ConstructKind::nest_lock ? "nestable lock" : "lock") +
+           (name.empty() ? "" : ' ' + name);
+  }
+}
+
+const char *construct_name(ConstructKind kind) {
+  return std::array{"lock",   "nest_lock", "critical", "mutex", "ordered",
+                    "single", "master",    "sections", "loop"}
+      .at(static_cast<std::size_t>(kind));
+}
+
+std::string iteration_words(const Loop &loop, const LoopShare &share) {
+  if (share.value) return loop.variable + " = " + std::to_string(*share.value);
+  return share.iteration ? "iteration " + std::to_string(*share.iteration) + " from 0" : "";
+}
+
+}  // namespace inspector
