@@ -47,20 +47,18 @@ int float_exception(Bytes note) {
 std::optional<SignalContext> signal_context(const Memory &memory, Address stack_pointer) {
   // The kernel's ucontext, and the start of the siginfo after it.
   struct Saved {
-    std::array<std::uint64_t, 20> before;
-    Address rsp, rip;
-    std::uint64_t flags, segments, error, trap, mask;
+    std::array<std::uint64_t, 23> before;
+    std::uint64_t segments, error, trap, mask;
     Address cr2;
     std::array<std::uint64_t, 10> after;
-    std::int32_t signal;
+    std::int32_t signal, error_number, code;
   };
   constexpr std::uint64_t page_fault = 14;
   constexpr std::uint64_t user_code_segment = 0x33;
   const auto saved = memory.value<Saved>(stack_pointer);
   if (!saved || (saved->segments & 0xffffU) != user_code_segment) return std::nullopt;
-  return SignalContext{saved->rip, saved->rsp,
-                       saved->trap == page_fault ? std::optional(saved->cr2) : std::nullopt,
-                       saved->signal};
+  return SignalContext{saved->trap == page_fault ? std::optional(saved->cr2) : std::nullopt,
+                       saved->signal, saved->code};
 }
 
 }  // namespace

@@ -29,6 +29,13 @@ Bytes bytes_of(const Dwarf_Block &block) {
 
 }  // namespace
 
+std::optional<std::uint64_t> register_of(std::span<const Dwarf_Op> operations) {
+  const unsigned atom = operations.size() == 1 ? operations.front().atom : 0;
+  if (atom == DW_OP_regx) return operations.front().number;
+  return atom >= DW_OP_reg0 && atom <= DW_OP_reg31 ? std::optional(atom - std::uint64_t{DW_OP_reg0})
+                                                   : std::nullopt;
+}
+
 Dwarf_Die type_of(Dwarf_Die die) {
   Dwarf_Attribute attribute;
   Dwarf_Die type{};
@@ -94,6 +101,19 @@ std::optional<std::uint64_t> Object::evaluate(Dwarf_Attribute &attribute,
       constant =
           frame.frame_base ? std::optional(*frame.frame_base + operation.number) : std::nullopt;
       break;
+    case DW_OP_entry_value:
+    case DW_OP_GNU_entry_value: {
+      Dwarf_Op *inner = nullptr;
+      std::size_t count = 0;
+      if (dwarf_getlocation_attr(&attribute, &operation, &indexed) != 0 ||
+          dwarf_getlocation(&indexed, &inner, &count) != 0)
+        return std::nullopt;
+      const auto number = register_of({inner, count});
+      if (const auto value =
+              number && frame.entry_value ? frame.entry_value(*number) : std::nullopt)
+        constant = Address{*value};
+      break;
+    }
     case DW_OP_push_object_address: constant = address_; break;
     case DW_OP_form_tls_address:
     case DW_OP_GNU_push_tls_address:
@@ -110,12 +130,19 @@ std::optional<std::uint64_t> Object::evaluate(Dwarf_Attribute &attribute,
   return Expression::value(plain).evaluate({*frame.process, frame.registers, frame.frame_address});
 }
 
+std::optional<std::uint64_t> Object::compute(const Activation &activation,
+                                             Dwarf_Attribute &attribute) {
+  Dwarf_Op *operations = nullptr;
+  std::size_t count = 0;
+  if (dwarf_getlocation(&attribute, &operations, &count) != 0) return std::nullopt;
+  return Object(activation, {}).evaluate(attribute, {operations, count});
+}
+
 void Object::locate(Dwarf_Attribute &attribute, std::span<const Dwarf_Op> operations) {
   if (operations.empty()) return;
   const unsigned last = operations.back().atom;
-  const bool in_register = (last >= DW_OP_reg0 && last <= DW_OP_reg31) || last == DW_OP_regx;
   if (last != DW_OP_piece && last != DW_OP_stack_value && last != DW_OP_implicit_value &&
-      !in_register) {
+      !register_of(operations)) {
     if (const auto address = evaluate(attribute, operations)) address_ = Address{*address};
     return;
   }
@@ -137,12 +164,10 @@ void Object::add_piece(Dwarf_Attribute &attribute, std::span<const Dwarf_Op> ope
   std::optional<std::uint64_t> word;
   std::vector<std::byte> copy(size);
   Bytes found;
-  if ((last.atom >= DW_OP_reg0 && last.atom <= DW_OP_reg31) || last.atom == DW_OP_regx) {
-    const std::uint64_t number =
-        last.atom == DW_OP_regx ? last.number : last.atom - std::uint64_t{DW_OP_reg0};
-    word = frame.registers.get(number);
+  if (const auto number = register_of(operations)) {
+    word = frame.registers.get(*number);
     if (frame.is_innermost)
-      found = frame.process->architecture().float_register(frame.thread->float_registers, number);
+      found = frame.process->architecture().float_register(frame.thread->float_registers, *number);
   } else if (last.atom == DW_OP_stack_value) {
     word = evaluate(attribute, operations.first(operations.size() - 1));
   } else if (Dwarf_Block block{}; last.atom == DW_OP_implicit_value) {

@@ -24,15 +24,12 @@ class PathFinder {
     if (object.is_reference()) {
       if (const auto referent = object.pointee()) search(path, *referent, depth + 1);
     } else if (object.is_pointer()) {
-      follow(path, object, depth);
+      follow(path, object.pointee(), depth);
     } else if (const auto array =
                    tag == DW_TAG_array_type ? object.array() : vector_elements(object)) {
       index(path, *array, object.is_fortran(), depth);
-    } else if (const auto owned =
-                   is_instance_of(object, "unique_ptr<") || is_instance_of(object, "shared_ptr<")
-                       ? raw_pointer(object)
-                       : std::nullopt) {
-      follow(path, *owned, depth);
+    } else if (const auto owned = owned_by(object)) {
+      follow(path, owned, depth);
     } else {
       object.for_each_member([&](const std::string &name, const Object &member) {
         ObjectPath inner = path;
@@ -57,15 +54,21 @@ class PathFinder {
     return false;
   }
 
-  // Both smart pointers start with the plain one.
-  static std::optional<Object> raw_pointer(const Object &object) {
-    std::optional<Object> found = object.find_member("_M_ptr");
+  // Both smart pointers start with the plain one, to the type of their first parameter.
+  static std::optional<Object> owned_by(const Object &object) {
+    std::optional<Object> found;
+    Address address;
+    if ((!is_instance_of(object, "unique_ptr<") && !is_instance_of(object, "shared_ptr<")) ||
+        !object.read(std::as_writable_bytes(std::span(&address, 1))))
+      return found;
     for_each_child(object.type(), [&](Dwarf_Die child) {
-      if (!found && dwarf_tag(&child) == DW_TAG_typedef &&
-          string_attribute(child, DW_AT_name) == "pointer")
-        found = object.part(child, 0);
+      if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+        found = Object(object.activation(), type_of(child), address);
       return !found;
     });
+    // That of unique_ptr<T[]>.
+    if (found && found->tag() == DW_TAG_array_type)
+      found = Object(object.activation(), type_of(found->type()), address);
     return found;
   }
 
@@ -80,12 +83,12 @@ class PathFinder {
   }
 
   // A pointer counts as an array only as far as malloc's block, whose size precedes it, reaches.
-  void follow(ObjectPath path, const Object &pointer, unsigned depth) {
-    const auto first = path.pointers++ < pointer_limit ? pointer.pointee() : std::nullopt;
-    const std::uint64_t size = first ? first->size().value_or(0) : 0;
+  void follow(ObjectPath path, const std::optional<Object> &first, unsigned depth) {
+    const std::uint64_t size =
+        first && path.pointers++ < pointer_limit ? first->size().value_or(0) : 0;
     if (size == 0 || !*first->address()) return;
     path.start = *first->address();
-    const Process &process = *pointer.activation().process;
+    const Process &process = *first->activation().process;
     const std::uint64_t block =
         path.start.value % 16 == 0
             ? process.value<std::uint64_t>(path.start - 8).value_or(0) & ~std::uint64_t{7}
@@ -95,12 +98,12 @@ class PathFinder {
                           process.value<std::byte>(path.start + block - 17) &&
                           process.module_at(path.start) == nullptr;
     if (path.text.ends_with("->")) path.text = '(' + dereferenced(path.text) + ')';
-    if (is_array && !pointer.is_fortran() && target_ - path.start < block - 8)
+    if (is_array && !first->is_fortran() && target_ - path.start < block - 8)
       return index(
           path,
           {*first, {{0, static_cast<std::int64_t>(block / size), static_cast<std::int64_t>(size)}}},
           false, depth);
-    if (!pointer.is_fortran()) path.text += "->";
+    if (!first->is_fortran()) path.text += "->";
     search(path, *first, depth + 1);
   }
 

@@ -46,6 +46,7 @@ class Formatter {
     case DW_TAG_string_type: return fortran_string(object);
     case DW_TAG_array_type: {
       const auto array = object.array();
+      if (array && array->first.is_optimised_out()) return "<optimised out>";
       return array ? elements(*array, object.is_fortran(), depth) : "<not allocated>";
     }
     case DW_TAG_structure_type:

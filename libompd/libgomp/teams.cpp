@@ -30,7 +30,9 @@ Result<Thread> Libgomp::find_thread(Address pthread) {
   const auto record = records_.thread(address);
   if (!record) return ompd_rc_error;
   const bool has_met_runtime = record->state.team != 0 || record->task != 0 || record->pool != 0;
-  if (!has_met_runtime && !is_initial_thread(pthread) && !is_in_target_region(pthread))
+  // Locks leave no trace in the record.
+  if (!has_met_runtime && !is_initial_thread(pthread) && !is_in_target_region(pthread) &&
+      !is_mutex(activity(thread_at(address), false).state))
     return ompd_rc_unavailable;
   return thread_at(address);
 }

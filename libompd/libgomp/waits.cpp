@@ -55,7 +55,7 @@ Result<bool> Libgomp::is_barrier_settled(const Region &region) {
   return plain >= 0 && final >= 0;
 }
 
-// A nestable lock belongs to a task.
+// A nestable lock belongs to a task, and points at its ICVs.
 Result<Thread> Libgomp::lock_holder(const Thread &waiter, ompdx_construct_kind_t kind) {
   const auto seen = kind == ompdx_construct_nest_lock ? state(waiter) : ompd_rc_unavailable;
   const Address owner =
@@ -65,8 +65,8 @@ Result<Thread> Libgomp::lock_holder(const Thread &waiter, ompdx_construct_kind_t
     const auto info = thread_info(context);
     const auto thread = info ? find_thread(info->thread_pointer) : ompd_rc_unavailable;
     const auto chain = thread ? executions(*thread) : thread.code();
-    if (chain && std::ranges::any_of(*chain, [owner](const Execution &execution) {
-          return execution.task.record == owner;
+    if (chain && std::ranges::any_of(*chain, [&](const Execution &execution) {
+          return execution.task.record + layout().task.icvs == owner;
         }))
       return thread;
   }

@@ -11,6 +11,7 @@ constexpr Offset flags_field = 4;
 constexpr Offset text_field = 16;
 constexpr std::uint32_t explicit_barrier = 0x20;
 constexpr std::uint32_t implicit_barrier = 0x40;
+constexpr std::uint32_t work_sections = 0x400;
 
 // Cuts off the field after the last ';'.
 std::string_view take_last(std::string_view &text) {
@@ -29,6 +30,10 @@ ompt_state_t barrier_kind(const Target &target, Address source) {
   case implicit_barrier: return ompt_state_wait_barrier_implicit_workshare;
   default: return ompt_state_wait_barrier;
   }
+}
+
+bool is_sections(const Target &target, Address source) {
+  return (target.read<std::uint32_t>(source + flags_field).value_or(0) & work_sections) != 0;
 }
 
 Result<ompdx_location_t *> read_location(const Target &target, Address source) {

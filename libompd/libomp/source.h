@@ -9,6 +9,8 @@ namespace ompd::libomp {
 // The kind of barrier that the flags name; plain wait_barrier if they name none.
 ompt_state_t barrier_kind(const Target &target, Address source);
 
+bool is_sections(const Target &target, Address source);
+
 // Parses ";file;function;line;column;;" into one block of the tool's memory. Unavailable for a
 // program that was compiled without debug information.
 Result<ompdx_location_t *> read_location(const Target &target, Address source);

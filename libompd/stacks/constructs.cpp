@@ -1,5 +1,7 @@
 #include "stacks/constructs.h"
 
+#include "libomp/source.h"
+
 namespace ompd {
 namespace {
 
@@ -302,7 +304,11 @@ class ConstructReader::Replay {
     } else if (effect.kind == ompdx_construct_critical) {
       construct.facts.variable = OMPDX_UNNAMED_CRITICAL;
     }
-    if (effect.kind == ompdx_construct_loop && effect.may_open())
+    // Clang begins sections with the call for a static loop.
+    if (effect.kind == ompdx_construct_loop && effect.action == Action::opens &&
+        libomp::is_sections(code_.target(), known_or_zero(machine.argument(0))))
+      construct.facts.kind = ompdx_construct_sections;
+    if (construct.facts.kind == ompdx_construct_loop && effect.may_open())
       construct.loop = loop_calls(effect, step, machine);
     return construct;
   }

@@ -46,7 +46,10 @@ constexpr auto table = std::to_array<Effect>({
     {"GOMP_loop_*_next", opens_if_true, loop, none, none, 0},
     {"GOMP_loop_ull_*start", opens_if_true, loop, none, 1},
     {"GOMP_loop_doacross*start", opens_if_true, loop},
-    {"GOMP_loop_*start", opens_if_true, loop, none, 0},
+    {"GOMP_loop_start", opens_if_true, loop, none, 0, 5},
+    {"GOMP_loop_ordered_start", opens_if_true, loop, none, 0, 5},
+    {"GOMP_loop_*runtime_start", opens_if_true, loop, none, 0, 3},
+    {"GOMP_loop_*_start", opens_if_true, loop, none, 0, 4},
     {"GOMP_parallel_loop_*", starts_loop_region, loop, none, 3},
     {"GOMP_barrier*", ends_worksharing, single},
 

@@ -9,7 +9,10 @@ namespace {
 
 // A lock is known by its variable, and anything else by the frame that is in it.
 bool is_same(const ompdx_construct_t &one, const ompdx_construct_t &other) {
-  if (one.kind != other.kind || one.is_pending != other.is_pending) return false;
+  const bool share_their_end =
+      one.kind >= ompdx_construct_sections && other.kind >= ompdx_construct_sections;
+  if ((one.kind != other.kind && !share_their_end) || one.is_pending != other.is_pending)
+    return false;
   if (one.is_pending != 0) return true;
   if (one.kind > ompdx_construct_pthread_mutex) return one.frame == other.frame;
   return one.variable == other.variable && (one.variable != 0 || one.site == other.site);

@@ -93,11 +93,11 @@ std::string Narrator::setting(const Thread &thread) const {
     text += (line.empty() ? ", in a loop" : ", in the loop at " + line) +
             (iteration.empty() ? "" : " with " + iteration);
   }
-  if (const std::string task = task_words(snapshot_, thread); !task.empty())
-    return text + ", in " + task + '.';
+  if (const std::string task = task_words(snapshot_, thread); !task.empty()) text += ", in " + task;
   const auto innermost = std::find_if(
       thread.constructs.rbegin(), thread.constructs.rend(), [](const OpenConstruct &construct) {
-        return construct.on_every_path && construct.kind != ConstructKind::loop &&
+        return construct.on_every_path && construct.in_current_task &&
+               construct.kind != ConstructKind::loop &&
                (construct.kind == ConstructKind::critical || construct.kind > ConstructKind::mutex);
       });
   if (innermost != thread.constructs.rend())

@@ -83,8 +83,9 @@ std::string render_loops(const Snapshot &snapshot, const TextOptions &options) {
       const auto &chunk = thread->loop->chunk;
       std::string remark = printable(iteration_words(loop, *thread->loop));
       if (chunk)
-        remark +=
-            (remark.empty() ? "chunk " : ", in chunk ") + range_words(chunk->first, chunk->second);
+        remark += std::string(remark.empty() ? "" : ", ") +
+                  (loop.is_logical ? "chunk of iterations " : "chunk ") +
+                  range_words(chunk->first, chunk->second);
       if (!remark.empty())
         rows.push_back(
             {'[' + std::to_string(thread->openmp->thread_num.value_or(0)) + ']', "", "", remark});

@@ -87,10 +87,14 @@ class AbortReader {
     return record ? process_.string(*record + 4, message_limit).value_or("") : "";
   }
 
-  // From below the stack pointer up to the end of the frame that was found.
+  // From below the stack pointer up to the end of the library's frames.
   std::pair<Address, corefile::Bytes> recent_stack() const {
     const auto &frames = context_.stack.frames;
-    const Address high = frames[std::min(depth_ + 1, frames.size() - 1)].stack_pointer;
+    std::size_t end = depth_;
+    while (end + 1 < std::min(frames.size(), frame_limit) &&
+           (end == depth_ || sources_.frame_of(frames[end]).owner == Frame::Owner::system))
+      ++end;
+    const Address high = frames[end].stack_pointer;
     const auto *segment = process_.core().segment_at(high);
     if (segment == nullptr) return {};
     const Address low{
@@ -132,6 +136,11 @@ class AbortReader {
     for (std::uint64_t at = 0; const auto parts = corefile::value_at<Parts>(stack, at);
          at += sizeof(Address)) {
       const auto [label, label_size, text, text_size] = *parts;
+      // The frame that wrote an I/O error has gone, but its caller still points at the text.
+      if (const std::string pointed =
+              message.empty() ? process_.string({label}, 16).value_or("") : "";
+          pointed == "Cannot open file")
+        message = process_.string({label}, message_limit).value_or("");
       if (label_size > 32 || text_size > message_limit) continue;
       const std::string start = process_.string({label}, label_size).value_or("");
       const std::string rest = process_.string({text}, text_size).value_or("");
@@ -139,7 +148,9 @@ class AbortReader {
       if (start.ends_with("runtime error: ") || start == "Operating system error: ") message = rest;
       if (start == "ERROR STOP ") message = start + rest;
     }
-    return message.empty() ? last_words({"Error allocating", "ERROR STOP"}) : message;
+    return message.empty() ? last_words({"Error allocating", "Bad integer for",
+                                         "Bad real number in", "Bad value during"})
+                           : message;
   }
 
   Sources &sources_;

@@ -68,11 +68,16 @@ class ConstructReader {
             .sessions()[has_region ? snapshot_.regions[*thread.openmp->region].runtime : 0];
     std::vector<ompdx_construct_t> found;
     thread.constructs_complete = session.constructs(sources_.context_of(thread), kinds, found);
+    const TaskFrames *own = has_region && thread.openmp->task
+                                ? sources_.openmp.tasks().frames_of(*thread.openmp->task)
+                                : nullptr;
     for (const ompdx_construct_t &construct : found) {
       if (construct.is_pending != 0) {
         note_pending(thread, construct);
       } else {
         thread.constructs.push_back(convert(construct));
+        thread.constructs.back().in_current_task =
+            own != nullptr && construct.frame < own->range.end;
       }
     }
     return found;
@@ -94,7 +99,7 @@ class ConstructReader {
     if (!lock.address || is_handle || (pending.variable && pending.kind == ConstructKind::critical))
       lock.address = pending.variable;
     // A tail call has left no frame for the place.
-    if (!sources_.frame_of(sources_.context_of(thread).stack.frames.at(call.frame)).in_program())
+    if (!sources_.is_in_program(sources_.context_of(thread).stack.frames.at(call.frame)))
       thread.place = pending.since;
   }
 
@@ -102,9 +107,14 @@ class ConstructReader {
     const TaskFrames *frames = region.encountering_task
                                    ? sources_.openmp.tasks().frames_of(*region.encountering_task)
                                    : nullptr;
+    if (frames == nullptr || frames->range.is_end_known == 0) return;
+    // After a tail call, the frame that opens the region stands in for the task's own.
+    std::size_t first = frames->range.first;
+    while (first > 0 &&
+           sources_.openmp.is_runtime_code(frames->stack->frames[first - 1].instruction()))
+      --first;
     for (const ompdx_construct_t &construct : found) {
-      if (frames != nullptr && frames->range.is_end_known != 0 &&
-          construct.frame >= frames->range.first && construct.frame < frames->range.end &&
+      if (construct.frame >= first && construct.frame < frames->range.end &&
           construct.is_certain != 0 && construct.is_pending == 0 &&
           (structured >> construct.kind & 1U) != 0)
         region.opened_within.push_back(convert(construct));

@@ -17,6 +17,10 @@ struct Sources {
   ThreadContext &context_of(const Thread &thread) const {
     return *debuggee.threads()[static_cast<std::size_t>(&thread - snapshot.threads.data())];
   }
+  // gfortran's main is the system's, but the user's program may be inlined in it.
+  bool is_in_program(const corefile::StackFrame &frame) const {
+    return snapshot.frames[stacks.place_at(frame)].in_program();
+  }
   // The frame that is the function itself, and not a call inlined in it. Valid until the next one.
   const Frame &frame_of(const corefile::StackFrame &frame) const {
     return snapshot.frames[stacks.expand({&frame, 1}).back()];

@@ -192,14 +192,15 @@ void read_thread(Sources &sources, Thread &thread) {
     if (depth == 0 && !from_processor && last.number == SIGFPE)
       account.code = architecture.float_exception(context.thread->float_registers);
     if (depth == 0 && !from_processor && last.number == SIGILL)
-      account.from_processor = sources.frame_of(frames[0]).in_program();
+      account.from_processor = sources.is_in_program(frames[0]);
     if (depth > 0) {
       const auto saved = architecture.signal_context(process, frames[depth - 1].stack_pointer);
       if (!saved) continue;
       const bool is_raised_again = took_signal && !from_processor;
-      const bool is_confirmed = is_raised_again && saved->stated_signal == last.number;
-      account = {is_raised_again ? last.number : 0, 0, saved->page_fault,
-                 is_confirmed && last.number != SIGSEGV};
+      const bool is_confirmed =
+          is_raised_again && saved->stated_signal == last.number && saved->stated_code > 0;
+      account = {is_raised_again ? last.number : 0, is_confirmed ? saved->stated_code : 0,
+                 saved->page_fault, is_confirmed && last.number != SIGSEGV};
     }
     Fault fault;
     const auto registers = sources.debuggee.unwinder()

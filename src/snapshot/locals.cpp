@@ -1,6 +1,7 @@
 // The arguments and variables of the user's frames.
 #include "corefile/variables.h"
 #include "snapshot/evidence.h"
+#include "snapshot/outlined.h"
 
 namespace inspector {
 namespace {
@@ -11,7 +12,8 @@ constexpr std::size_t frame_limit = 32;
 std::vector<Local> describe(const corefile::FrameVariables &frame,
                             const std::vector<corefile::Variable> &variables, bool in_construct) {
   std::vector<Local> locals;
-  for (const auto &[name, is_argument, object] : variables) {
+  for (const corefile::Variable &variable : variables) {
+    const auto &[name, is_argument, object] = variable;
     // No user could have written these names, or should have.
     if (name.starts_with('.') || name.starts_with("__") ||
         (name.starts_with('_') && object.is_fortran()))
@@ -21,12 +23,14 @@ std::vector<Local> describe(const corefile::FrameVariables &frame,
         is_reference && object.pointee() ? object.pointee()->address() : object.address();
     // Clang passes what a construct captures as references, which the user never declared.
     const bool is_captured = in_construct && is_argument && is_reference;
-    locals.push_back(
-        {name,
-         corefile::name_of_type(is_captured ? corefile::type_of(object.type())
-                                            : object.declared_type()),
-         object.is_optimised_out() ? std::nullopt : std::optional(corefile::value_text(object)),
-         is_argument && !in_construct, in_construct && storage && !frame.contains(*storage)});
+    locals.push_back({name,
+                      corefile::name_of_type(is_captured ? corefile::type_of(object.type())
+                                                         : object.declared_type()),
+                      object.is_optimised_out() || is_stale_counter(variables, variable)
+                          ? std::nullopt
+                          : std::optional(corefile::value_text(object)),
+                      is_argument && !in_construct,
+                      in_construct && storage && !frame.contains(*storage)});
   }
   return locals;
 }
@@ -38,7 +42,7 @@ void read_thread(Sources &sources, Thread &thread) {
   for (std::size_t depth = 0; depth < context.stack.frames.size() && all.size() < frame_limit;
        ++depth) {
     const std::vector<FrameId> ids = sources.stacks.expand({&context.stack.frames[depth], 1});
-    if (!sources.snapshot.frames[ids.back()].in_program()) continue;
+    if (!sources.is_in_program(context.stack.frames[depth])) continue;
     const corefile::FrameVariables variables(sources.process(), sources.debuggee.unwinder(),
                                              *context.thread, context.stack, depth);
     for (std::size_t index = 0; index < std::min(ids.size(), variables.locals().size()); ++index) {

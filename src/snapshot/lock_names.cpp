@@ -17,6 +17,11 @@ bool is_lock_type(std::string_view type) {
          type == "mutex" || type == "recursive_mutex" || type == "timed_mutex";
 }
 
+// Whether it leads through a library's own members, as those of a lock_guard.
+bool is_internal(const corefile::ObjectPath &path) {
+  return path.text.find("_M_") != std::string::npos || path.text.find("__") != std::string::npos;
+}
+
 class LockNamer {
  public:
   explicit LockNamer(Sources &sources) : sources_(sources), process_(sources.process()) {}
@@ -39,7 +44,7 @@ class LockNamer {
         search_thread(*primary, *lock.address, symbol, module);
       ++searches_;
     }
-    if (best_ && (best_->pointers == 0 || !symbol)) return best_->text;
+    if (best_ && (!symbol || (best_->pointers == 0 && !is_internal(*best_)))) return best_->text;
     if (!symbol) return "";
     const std::uint64_t offset = module->to_link(*lock.address) - symbol->range.start;
     return corefile::source_name(symbol->name) + (offset != 0 ? '+' + std::to_string(offset) : "");
@@ -64,7 +69,7 @@ class LockNamer {
     for (std::size_t depth = 0;
          depth < context.stack.frames.size() && searched < frame_limit && searches_ < search_limit;
          ++depth, ++searches_) {
-      if (!sources_.frame_of(context.stack.frames[depth]).in_program()) continue;
+      if (!sources_.is_in_program(context.stack.frames[depth])) continue;
       ++searched;
       const corefile::FrameVariables frame(process_, sources_.debuggee.unwinder(), *context.thread,
                                            context.stack, depth);
@@ -75,7 +80,7 @@ class LockNamer {
 
   void search(const std::vector<corefile::Variable> &variables, Address target) {
     const auto rank = [](const corefile::ObjectPath &path) {
-      return std::tuple(path.pointers != 0, path.start, path.pointers);
+      return std::tuple(is_internal(path), path.pointers != 0, path.start, path.pointers);
     };
     for (const corefile::Variable &variable : variables) {
       ++searches_;

@@ -3,6 +3,7 @@
 #include "snapshot/evidence.h"
 #include "snapshot/fortran_directive.h"
 #include "snapshot/loop_source.h"
+#include "snapshot/outlined.h"
 #include "snapshot/source_file.h"
 
 namespace inspector {
@@ -33,6 +34,9 @@ class LoopReader {
     const auto depth = place ? place->depth : depth_in_function(thread, Address{found.site});
     const bool has_variable =
         depth && read_iteration(thread, *depth, place ? place->source.variable : "", share);
+    std::optional<std::int64_t> &position = found.is_logical != 0 ? share.iteration : share.value;
+    if (!position && share.chunk && share.chunk->first == share.chunk->second)
+      position = share.chunk->first;
     // Only code that has no calls for the loop needs the source's word for it.
     if (!is_recorded && !(has_variable && place->is_inline)) return false;
 
@@ -71,7 +75,7 @@ class LoopReader {
 
   std::optional<Place> find_in_source(const Thread &thread) {
     const auto &frames = sources_.context_of(thread).stack.frames;
-    for (auto [first, depth] = own_frames(thread); depth-- > first;) {
+    for (auto [depth, end] = own_frames(thread); depth < end; ++depth) {
       const std::vector<FrameId> ids = sources_.stacks.expand({&frames[depth], 1});
       for (const FrameId id : ids) {
         if (const auto &source = source_at(id))
@@ -118,7 +122,8 @@ class LoopReader {
         if (variable.name == ".omp.iv") share.iteration = variable.object.integer();
         if (variable.name != name) continue;
         has_variable = true;
-        if (!variable.object.is_pointer()) share.value = variable.object.integer();
+        if (!variable.object.is_pointer() && !is_stale_counter(*function, variable))
+          share.value = variable.object.integer();
       }
     }
     return has_variable;

@@ -1,5 +1,7 @@
 #include "snapshot/outlined.h"
 
+#include <algorithm>
+
 namespace inspector {
 
 Outlined classify_outlined(std::string_view symbol) {
@@ -13,6 +15,17 @@ Outlined classify_outlined(std::string_view symbol) {
   if (symbol.starts_with("__omp_offloading_"))
     return symbol.ends_with("_debug__") ? Outlined::inner_body : Outlined::construct;
   return Outlined::no;
+}
+
+bool is_stale_counter(std::span<const corefile::Variable> variables,
+                      const corefile::Variable &variable) {
+  const auto position = [&](std::string_view name) {
+    return std::to_address(std::ranges::find(variables, name, &corefile::Variable::name));
+  };
+  const corefile::Variable *end = std::to_address(variables.end());
+  const corefile::Variable *bounds = variable.object.address() ? position(".omp.lb") : end;
+  return bounds != end && position(".omp.iv") < &variable && &variable < bounds &&
+         !variable.name.starts_with('.');
 }
 
 }  // namespace inspector

@@ -1,7 +1,10 @@
-// The names that compilers give to the bodies of constructs.
+// How compilers name and describe the bodies of constructs.
 #pragma once
 
+#include <span>
 #include <string_view>
+
+#include "corefile/variables.h"
 
 namespace inspector {
 
@@ -13,5 +16,10 @@ enum class Outlined {
 };
 
 Outlined classify_outlined(std::string_view symbol);
+
+// Without optimisation, Clang describes a loop's variable by the copy with which it tested whether
+// the loop runs at all. That one keeps its first value.
+bool is_stale_counter(std::span<const corefile::Variable> variables,
+                      const corefile::Variable &variable);
 
 }  // namespace inspector

@@ -33,7 +33,7 @@ void describe_frames(Sources &sources, std::span<const corefile::StackFrame> fra
   std::unordered_map<std::string, std::size_t> by_function;
   for (std::size_t depth = 0; depth < frames.size() && !calls.empty(); ++depth) {
     const auto count = calls.extract(frames[depth].pc);
-    if (!count || count.mapped() == 1 || !sources.frame_of(frames[depth]).in_program()) continue;
+    if (!count || count.mapped() == 1 || !sources.is_in_program(frames[depth])) continue;
     const std::size_t total = by_function[sources.frame_of(frames[depth]).symbol] += count.mapped();
     if (total > overflow.repeats) std::tie(overflow.repeats, commonest) = std::pair(total, depth);
   }

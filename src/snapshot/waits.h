@@ -27,6 +27,7 @@ struct OpenConstruct {
   std::optional<Address> variable;
   FrameId since = 0;
   bool on_every_path = false;
+  bool in_current_task = false;
 };
 
 // Stands for an address that a program built by GCC does not have.

@@ -49,7 +49,9 @@ const char *construct_name(ConstructKind kind) {
 }
 
 std::string iteration_words(const Loop &loop, const LoopShare &share) {
-  if (share.value) return loop.variable + " = " + std::to_string(*share.value);
+  if (share.value)
+    return (loop.variable.empty() ? "value " : loop.variable + " = ") +
+           std::to_string(*share.value);
   return share.iteration ? "iteration " + std::to_string(*share.iteration) + " from 0" : "";
 }
 

@@ -93,7 +93,8 @@ contains
   subroutine automatic(count)
     integer, intent(in) :: count
     real, volatile :: scratch(count)
-    scratch = 1 ! automatic
+    scratch = 1
+    work = int(sum(scratch))
   end subroutine
 end module
 

@@ -204,6 +204,11 @@ SCENARIO taskwait_with_lock(void) {
   }
 }
 
+static void grow_tree(void) {
+#pragma omp critical(tree)  // taskgroup_in_critical
+  work++;
+}
+
 SCENARIO taskgroup_in_critical(void) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
@@ -213,8 +218,7 @@ SCENARIO taskgroup_in_critical(void) {
 #pragma omp task
     {
       meet(2);
-#pragma omp critical(tree)
-      work++;
+      grow_tree();
     }
     meet(2);
   }

@@ -118,7 +118,7 @@ TEST_CASE("where the kernel writes no core, the one that gdb takes gives the sam
               quoted(build(compiler + " -fopenmp", "sample.c")));
     const std::string text = output_of(ompd_core() + " inspect " + quoted(core));
     CAPTURE(text);
-    CHECK(contains(text, "Segmentation fault in scale_row at sample.c:13"));
+    CHECK(contains(text, "Null pointer read in scale_row at sample.c:13"));
     CHECK(contains(text, "of the region at sample.c:17"));
     CHECK_FALSE(contains(text, "Warning"));
   }

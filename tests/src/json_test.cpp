@@ -51,6 +51,13 @@ TEST_CASE("reports follow the JSON Schema") {
     for (const char *view : {"", " --view tasks", " --view control-vars"})
       reports.push_back(crash.report(std::string("--json") + view));
   }
+  for (const std::string &compiler : both_runtimes) {
+    for (const char *scenario : {"criticals", "holder_exited", "endless_iteration"})
+      reports.push_back(
+          Crash(build_stoppable(compiler, "faults/hangs.c"), scenario, "STOP_AFTER=200000")
+              .report("--json --locals"));
+    reports.push_back(Crash(build_stoppable(compiler, "loops.c"), "dynamic").report("--json"));
+  }
   CHECK(follows_schema(reports));
   CHECK_FALSE(follows_schema({R"({"schema_version": 1})"}));
 }

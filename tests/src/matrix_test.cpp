@@ -2,6 +2,7 @@
 // installed.
 #include <doctest/doctest.h>
 
+#include "support/findings.h"
 #include "support/truth.h"
 
 namespace tests {
@@ -23,6 +24,8 @@ void check_builds(const std::string &kind, const std::string &compiler) {
                               runtime != "libgomp-9" && runtime != "libgomp-10");
     check_wait_ids(compiler);
     check_icvs(compiler);
+    check_hangs(compiler, Hangs::that_read_the_runtime);
+    check_loops(compiler);
     check_control_vars(compiler);
   }
 }

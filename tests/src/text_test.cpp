@@ -28,10 +28,10 @@ TEST_CASE("the README's sample names the fault first, and alike threads are one 
     const std::string text =
         squeezed(Crash(build(compiler + " -fopenmp", "sample.c"), "").report());
     CAPTURE(text);
-    CHECK(lines_of(text).at(2) == "Segmentation fault in scale_row at sample.c:13");
+    CHECK(lines_of(text).at(2) == "Null pointer read in scale_row at sample.c:13 (SIGSEGV)");
     CHECK(contains(text, "main sample.c:30 parallel, 8 threads\n"));
     CHECK(contains(text, "[2] update_block sample.c:17 parallel, 3 threads\n"));
-    CHECK(contains(text, "[5] main sample.c:35 waits for a lock\n"));
+    CHECK(contains(text, "[5] main sample.c:35 waits for lock log_lock\n"));
     CHECK(contains(text, "[0-1,3-4,6-7] waits at the region's implicit barrier\n"));
   }
 }

@@ -14,12 +14,17 @@ Path &runtime_folder() {
   return folder;
 }
 
+std::string shim_for(const std::string &compiler) {
+  const bool may_be_older = !runtime_folder().empty() && compiler.starts_with("clang");
+  return may_be_older ? ' ' + quoted(build("gcc -c", "older_libomp.c")) : "";
+}
+
 }  // namespace
 
 Path build(const std::string &compiler, const std::string &source, const std::string &link) {
   static std::map<std::string, Path> built;
   const std::string command =
-      compiler + ' ' + quoted(source_file("testdata/" + source)) + " -x none " + link;
+      compiler + ' ' + quoted(source_file("testdata") / source) + " -x none " + link;
   if (!built.contains(command)) {
     const Path folder = fresh_folder();
     output_of("cd " + quoted(folder) + " && " + command + " -o app");
@@ -30,10 +35,14 @@ Path build(const std::string &compiler, const std::string &source, const std::st
 
 Path build_witnessed(const std::string &compiler, const std::string &source,
                      const std::string &link) {
-  const bool may_be_older = !runtime_folder().empty() && compiler.starts_with("clang");
-  const std::string shim = may_be_older ? ' ' + quoted(build("gcc -c", "older_libomp.c")) : "";
   return build(compiler + " -fopenmp", source,
-               quoted(build("gcc -O2 -fPIC -w -c", "witness.c")) + shim + ' ' + link);
+               quoted(build("gcc -O2 -fPIC -w -c", "witness.c")) + shim_for(compiler) + ' ' + link);
+}
+
+Path build_stoppable(const std::string &compiler, const std::string &source,
+                     const std::string &link) {
+  return build(compiler + " -g -fopenmp", source,
+               quoted(build("gcc -c", "stop_later.c")) + shim_for(compiler) + " -lm " + link);
 }
 
 UsingRuntime::UsingRuntime(const Path &folder) { runtime_folder() = folder; }
@@ -67,7 +76,9 @@ Crash::~Crash() {
   if (std::getenv("KEEP_TEST_FILES") == nullptr) std::filesystem::remove(core, ignored);
 }
 
-inspector::Snapshot Crash::snapshot() const { return inspector::take_snapshot(core, program); }
+inspector::Snapshot Crash::snapshot(bool with_locals) const {
+  return inspector::take_snapshot(core, program, with_locals);
+}
 
 std::string Crash::report(const std::string &options) const {
   return output_of(ompd_core() + " inspect " + options + ' ' + quoted(core) + ' ' +

@@ -27,6 +27,10 @@ class UsingRuntime {
 // The folders that scripts/install-runtimes.sh has filled, whose names start with `prefix`.
 std::vector<Path> installed_runtimes(const std::string &prefix);
 
+// A program that SIGQUIT stops after STOP_AFTER microseconds, if that is set.
+Path build_stoppable(const std::string &compiler, const std::string &source,
+                     const std::string &link = "");
+
 class Crash {
  public:
   Crash(Path crashing, const std::string &arguments, const std::string &environment = "");
@@ -34,7 +38,7 @@ class Crash {
   Crash &operator=(const Crash &) = delete;
   ~Crash();
 
-  inspector::Snapshot snapshot() const;
+  inspector::Snapshot snapshot(bool with_locals = false) const;
   // The output of `ompd-core inspect`.
   std::string report(const std::string &options = "") const;
 

@@ -59,11 +59,11 @@ struct Operation {
 
 // What the kernel saved on the stack when it called a signal's handler.
 struct SignalContext {
-  Address pc;
-  Address stack_pointer;
   // The processor's last fault in the thread, which is only this signal's if that was a fault.
   std::optional<Address> page_fault;
-  int stated_signal = 0;  // Stale unless the handler asked for a siginfo_t.
+  // These are stale unless the handler asked for a siginfo_t.
+  int stated_signal = 0;
+  int stated_code = 0;
 };
 
 struct Architecture {

@@ -19,6 +19,8 @@ struct Activation {
   Address instruction;
   std::optional<Address> frame_address;
   std::optional<Address> frame_base;
+  // What a register held when the function was called, if its caller can still say.
+  std::function<std::optional<std::uint64_t>(std::uint64_t number)> entry_value;
   bool is_innermost = false;  // Only then are the floating-point registers its own.
 };
 
@@ -35,6 +37,10 @@ class Object {
   // `activation` must outlive the object.
   Object(const Activation &activation, Dwarf_Die type, Address address);
   static Object of_variable(const Activation &activation, Dwarf_Die variable, unsigned depth = 0);
+
+  // The word that a DWARF expression computes.
+  static std::optional<std::uint64_t> compute(const Activation &activation,
+                                              Dwarf_Attribute &attribute);
 
   const Activation &activation() const { return *activation_; }
   Dwarf_Die declared_type() const { return declared_; }
@@ -86,6 +92,8 @@ struct Object::Array {
   std::vector<Dimension> dimensions;
 };
 
+// The one register that a location description names.
+std::optional<std::uint64_t> register_of(std::span<const Dwarf_Op> operations);
 // The type that a DIE refers to; one with no tag for void.
 Dwarf_Die type_of(Dwarf_Die die);
 // As C or Fortran would write it.

@@ -31,7 +31,7 @@ class FrameVariables {
  private:
   void add_variables(Dwarf_Die scope, std::vector<Variable> &variables) const;
 
-  std::unique_ptr<Activation> activation_ = std::make_unique<Activation>();
+  std::unique_ptr<Activation> activation_;
   CompileUnit *unit_ = nullptr;
   Range<Address> extent_;
   std::vector<std::vector<Variable>> locals_;
