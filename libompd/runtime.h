@@ -121,8 +121,9 @@ class Runtime {
   bool is_initial_thread(Address pthread) const;
   // Whether a frame's place is on a loop of its function that spins.
   bool is_in_spin_loop(const ompdx_frame_t &frame);
-  // Whether a frame's function cannot return without another atomic operation.
-  bool has_yet_to_acquire(const ompdx_frame_t &frame);
+  // Whether the innermost function that acquires something cannot return without another atomic
+  // operation.
+  bool has_yet_to_acquire(std::span<const ompdx_frame_t> frames);
   Activity activity(const Thread &thread, bool is_worker);
 
   template <class T>

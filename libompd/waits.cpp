@@ -40,15 +40,29 @@ bool Runtime::is_in_spin_loop(const ompdx_frame_t &frame) {
   return spins;
 }
 
-bool Runtime::has_yet_to_acquire(const ompdx_frame_t &frame) {
-  bool can_return = false;
-  return walk_on_from(routes_, code_.at(frame).function, frame,
-                      [&](const Step &step) {
-                        can_return = can_return || step.returns;
-                        return step.instruction.operation != x86::Operation::atomic ||
-                               !step.instruction.writes_memory;
-                      }) &&
-         !can_return;
+bool Runtime::has_yet_to_acquire(std::span<const ompdx_frame_t> frames) {
+  const auto is_atomic = [](const Step &step) {
+    return step.instruction.operation == x86::Operation::atomic && step.instruction.writes_memory;
+  };
+  // A build that is optimised for size spins and sleeps in functions of their own.
+  constexpr std::size_t helper_limit = 2;
+  for (const ompdx_frame_t &frame : frames.first(std::min(frames.size(), helper_limit + 1))) {
+    const Code code = code_.at(frame);
+    if (!code.in_runtime()) break;
+    const Routes::Route route = routes_.find(code.function);
+    bool acquires = false;
+    for (std::uint32_t index = route.first; index < route.end; ++index)
+      acquires = acquires || is_atomic(routes_[index]);
+    if (!acquires) continue;
+    bool can_return = false;
+    return walk_on_from(routes_, code.function, frame,
+                        [&](const Step &step) {
+                          can_return = can_return || step.returns;
+                          return !is_atomic(step);
+                        }) &&
+           !can_return;
+  }
+  return false;
 }
 
 Result<ompdx_wait_t> Runtime::wait(const Thread &thread) {

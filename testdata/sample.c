@@ -23,16 +23,17 @@ __attribute__((noinline)) static void update_block(int index) {
 int main(void) {
   omp_set_max_active_levels(2);
   omp_init_lock(&log_lock);
-  omp_set_lock(&log_lock);
+
   for (int index = 0; index < BLOCKS; index++) {
     if (index != 2) blocks[index] = calloc(ROWS, sizeof(double));
   }
 #pragma omp parallel num_threads(8)
   {
     const int me = omp_get_thread_num();
-    if (me == 2) update_block(me);
-    if (me == 5) {
+    if (me == 5) usleep(150000);
+    if (me == 2 || me == 5) {
       omp_set_lock(&log_lock);
+      update_block(me);
       omp_unset_lock(&log_lock);
     }
   }

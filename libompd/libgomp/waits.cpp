@@ -23,7 +23,7 @@ bool Libgomp::is_blocked(const Thread &thread, const ThreadState &state, const A
   // The same functions also take the runtime's own locks, whose word is 0 once they are free.
   return (is_lock || *word != 0 ||
           is_semaphore_of(thread, awaited_mutex(context, activity), state.state)) &&
-         has_yet_to_acquire(stack.frames[activity.innermost]);
+         has_yet_to_acquire(stack.frames.subspan(activity.innermost));
 }
 
 bool Libgomp::is_semaphore_of(const Thread &thread, Address word, ompt_state_t state) {

@@ -44,9 +44,14 @@ bool Libomp::is_blocked(const Thread &thread, const ThreadState &state,
     const auto record = records_.thread(thread.record);
     return record && (record->global_id != *owner || is_spinning(thread));
   }
-  // A thread in a lock's queue has a flag set, which the holder clears to hand the lock over.
+  // A thread sets a flag, joins the lock's queue, and then waits for the holder to clear the flag.
+  const Address waits_for_flag = target().symbol("__kmp_wait_4").value_or(0);
+  const auto is_waiting = [&](const ompdx_frame_t &frame) {
+    return code().at(frame).function == waits_for_flag;
+  };
   return target().read<std::uint32_t>(thread.record + layout().thread.is_queued) == 1U &&
-         is_spinning(thread);
+         waits_for_flag != 0 &&
+         std::ranges::any_of(stack_of(target().thread(thread.pthread)).frames, is_waiting);
 }
 
 // A thread that has been let go but has not yet noticed has left one barrier fewer than the others.

@@ -25,7 +25,8 @@ void check_builds(const std::string &kind, const std::string &compiler) {
     check_wait_ids(compiler);
     check_icvs(compiler);
     check_hangs(compiler, Hangs::that_read_the_runtime);
-    check_loops(compiler);
+    // Before GCC 9, libgomp lacks functions that today's compiler calls for loops.
+    if (runtime != "libgomp-7" && runtime != "libgomp-8") check_loops(compiler);
     check_control_vars(compiler);
   }
 }
