@@ -70,6 +70,7 @@ const Architecture x86_64{
     .program_counter = rip,
     .callee_saved = 1U << rbx | 1U << rbp | 1U << r12 | 1U << r13 | 1U << r14 | 1U << r15,
     .system_call = 0x050f,
+    .breakpoint = 0xcc,
     .thread_vector = 8,
     .tls_module_relocation = R_X86_64_DTPMOD64,
     .tls_offset_relocation = R_X86_64_TPOFF64,

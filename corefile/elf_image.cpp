@@ -44,6 +44,17 @@ std::vector<ElfImage::Section> ElfImage::sections(std::uint32_t type) const {
   return found;
 }
 
+bool ElfImage::is_in_data_section(LinkAddress address) const {
+  GElf_Shdr header{};
+  for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf(), section)) != nullptr;) {
+    if (gelf_getshdr(section, &header) != nullptr &&
+        (header.sh_flags & (SHF_ALLOC | SHF_TLS)) == SHF_ALLOC &&
+        address.value - header.sh_addr < header.sh_size)
+      return (header.sh_flags & SHF_EXECINSTR) == 0;
+  }
+  return false;
+}
+
 Bytes ElfImage::read_only_from(LinkAddress address) const {
   for (const Elf64_Phdr &segment : headers_.segments) {
     const Range<LinkAddress> range{{segment.p_vaddr}, segment.p_filesz};

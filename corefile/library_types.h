@@ -29,4 +29,22 @@ inline std::optional<Object::Array> vector_elements(const Object &object) {
   return std::nullopt;
 }
 
+// Both smart pointers start with the plain one, to the type of their first parameter.
+inline std::optional<Object> owned_by(const Object &object) {
+  std::optional<Object> found;
+  Address address;
+  if ((!is_instance_of(object, "unique_ptr<") && !is_instance_of(object, "shared_ptr<")) ||
+      !object.read(std::as_writable_bytes(std::span(&address, 1))))
+    return found;
+  for_each_child(object.type(), [&](Dwarf_Die child) {
+    if (dwarf_tag(&child) == DW_TAG_template_type_parameter)
+      found = Object(object.activation(), type_of(child), address);
+    return !found;
+  });
+  // That of unique_ptr<T[]>.
+  if (found && found->tag() == DW_TAG_array_type)
+    found = Object(object.activation(), type_of(found->type()), address);
+  return found;
+}
+
 }  // namespace corefile

@@ -189,6 +189,8 @@ int Object::tag() const {
 
 bool Object::is_fortran() const { return is_in_fortran(type_); }
 
+bool Object::is_scalar() const { return tag() == DW_TAG_base_type; }
+
 bool Object::is_pointer() const { return tag() == DW_TAG_pointer_type; }
 
 bool Object::is_reference() const {

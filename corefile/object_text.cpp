@@ -135,7 +135,9 @@ class Formatter {
       if (dwarf_whatform(dwarf_attr(&type, DW_AT_string_length, &attribute)) == DW_FORM_exprloc)
         length = object.activation().process->value<std::uint32_t>({*length});
     }
-    return length ? quoted(object, length, false) : "<not in the core>";
+    if (length) return quoted(object, length, false);
+    return dwarf_hasattr(&type, DW_AT_string_length) != 0 ? "<not in the core>"
+                                                          : "<unknown length>";
   }
 
   std::optional<std::string> pointer(const Object &object, unsigned depth) {
@@ -196,6 +198,9 @@ class Formatter {
     if (const auto vector = vector_elements(object))
       return "size " + number_text(*vector->dimensions.front().count) + ' ' +
              elements(*vector, false, depth);
+    if (const auto owned = owned_by(object))
+      return hex(owned->address()->value) +
+             (*owned->address() && depth == 0 ? " → " + format(*owned, depth + 1) : "");
     // Clang leaves out the members of libstdc++'s string, which starts with its text and length.
     if (std::array<std::uint64_t, 2> start{};
         is_instance_of(object, "basic_string<char,") && !object.find_member("__r_") &&

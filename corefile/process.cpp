@@ -70,7 +70,11 @@ const Module *Process::defining_module(std::string_view symbol) const {
 
 bool Process::is_code(Address address) const {
   const CoreFile::Segment *segment = core_.segment_at(address);
-  return segment != nullptr ? segment->executable : module_at(address) != nullptr;
+  const Module *module = module_at(address);
+  if (module != nullptr && module->image &&
+      module->image->is_in_data_section(module->to_link(address)))
+    return false;
+  return segment != nullptr ? segment->executable : module != nullptr;
 }
 
 std::optional<Address> Process::address_of(const Module &module, const Symbol &symbol,

@@ -55,6 +55,13 @@ SCENARIO downwards(void) {
   for (int i = 607; i >= 9; i -= 2) work(i);
 }
 
+SCENARIO collapsed(void) {
+#pragma omp parallel for num_threads(3) schedule(monotonic : dynamic, 7) collapse(2)
+  for (int i = 5; i < 35; i++) {
+    for (int j = 0; j < 10; j++) work(i);
+  }
+}
+
 SCENARIO afterwards(void) {
 #pragma omp parallel num_threads(3)
   {
@@ -73,5 +80,6 @@ int main(int argc, char **argv) {
   RUN(monotonic);
   RUN(guided);
   RUN(downwards);
+  RUN(collapsed);
   RUN(afterwards);
 }

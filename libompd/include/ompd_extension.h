@@ -157,7 +157,8 @@ typedef enum ompdx_construct_kind_t {
 typedef struct ompdx_construct_t {
   ompdx_construct_kind_t kind;
   ompd_addr_t variable; /* The program's lock or critical name; 0 if not known. */
-  ompd_addr_t site;     /* Within the call that opened it, or that led to the one that did. */
+  ompd_addr_t call;     /* That opened it, in a function that may have returned since. */
+  ompd_addr_t site;     /* The call, by a frame that is still active, that led there. */
   ompd_size_t frame;    /* That made the call; 0 if it has returned. */
   int32_t is_certain;   /* It is open on every path to where the thread is, not just on some. */
   int32_t is_pending;   /* The thread is in the call that opens it. */

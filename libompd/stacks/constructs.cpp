@@ -221,7 +221,9 @@ class ConstructReader::Replay {
   }
 
   template <class Continuation>
-  void call(const Level &level, const Step &step, Path &path, const Continuation &go_on) {
+  void call(const Level &level, Step step, Path &path, const Continuation &go_on) {
+    if (step.callee == 0 && call_depth_ != 0)
+      step.callee = known_or_zero(path.machine.read(step.instruction.first));
     const Address site = level.depth == 0 ? step.instruction.address : level.site;
     const Effect *effect =
         step.callee != 0 ? code_.effect_of(step.instruction, step.callee) : nullptr;
@@ -296,7 +298,7 @@ class ConstructReader::Replay {
 
   OpenConstruct construct_of(const Effect &effect, const Step &step, const x86::Machine &machine,
                              Address site) {
-    OpenConstruct construct{{effect.kind, 0, site, frame_, 1, 0}, {}, {}};
+    OpenConstruct construct{{effect.kind, 0, step.instruction.address, site, frame_, 1, 0}, {}, {}};
     if (effect.variable != Effect::none) {
       const Replayed variable = machine.argument(effect.variable);
       construct.facts.variable = known_or_zero(variable);

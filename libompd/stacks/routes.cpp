@@ -94,7 +94,8 @@ class Routes::Builder {
     return add(tail_call);
   }
 
-  // A switch compares its value with the number of cases, and then indexes a table of offsets.
+  // A switch compares its value with the number of cases, and then adds an offset from a table to
+  // that table's address.
   void note_switch(const x86::Instruction &instruction) {
     const x86::Operand &from = instruction.second;
     if (instruction.operation == x86::Operation::compare ||
@@ -103,7 +104,8 @@ class Routes::Builder {
     } else if (instruction.kind == Kind::load_address && from.is_fixed_address() &&
                instruction.first.base != x86::no_register) {
       constants_[instruction.first.base] = from.value;
-    } else if (instruction.operation == x86::Operation::sign_extend && from.scale == 4) {
+    } else if (instruction.operation == x86::Operation::add &&
+               from.kind == x86::Operand::Kind::reg) {
       table_ = constants_[from.base];
     }
   }

@@ -58,6 +58,7 @@ class Machine {
   Machine entering_call() const;
   void return_from_call(std::optional<Replayed> result);
 
+  Replayed read(const Operand &operand);
   // By its position in the call that is about to be made.
   Replayed argument(unsigned position) const;
   Replayed result() const { return registers_[rax]; }
@@ -72,7 +73,6 @@ class Machine {
 
   Replayed fresh() { return {0, ++unknowns_}; }
   Replayed address_of(const Operand &operand);
-  Replayed read(const Operand &operand);
   Replayed load(const Replayed &address, unsigned size);
   Replayed compute(const Instruction &instruction);
   Replayed arithmetic(const Instruction &instruction, Replayed left, Replayed right);

@@ -27,6 +27,9 @@ void find_barrier_mismatches(const Case &input, Findings &findings) {
       }
       all.insert(all.end(), threads.begin(), threads.end());
     }
+    if (!all.front()->place)
+      finding.details.emplace_back(
+          "The barrier has no line, since it was the last call of its function.");
     narrator.involve(finding, all);
     finding.advice =
         "Every thread of a team must meet the same barriers and worksharing constructs, in the "

@@ -20,6 +20,8 @@ class Deadlock {
       if (!describe_cycle()) return std::nullopt;
     } else if (end.kind == Kind::lock) {
       describe_lost_lock(end.subject);
+    } else if (end.kind == Kind::wake_up) {
+      if (!describe_sleepers()) return std::nullopt;
     } else if (end.kind == Kind::turn) {
       describe_lost_turn(end.subject);
     } else if (end.kind == Kind::absent_member &&
@@ -52,10 +54,40 @@ class Deadlock {
                                '.');
   }
 
-  std::string since(const Holder &holder) {
+  // A thread's own frames, from its place outwards.
+  std::vector<FrameId> calls_of(const Thread &thread) const {
+    constexpr std::size_t call_limit = 8;
+    std::vector<FrameId> calls;
+    for (const FrameId id : snapshot_.stacks[thread.stack].frames) {
+      if ((id == thread.place || !calls.empty()) && calls.size() < call_limit &&
+          snapshot_.frames[id].in_user_source())
+        calls.push_back(id);
+    }
+    return calls.empty() && thread.place ? std::vector{*thread.place} : calls;
+  }
+
+  // A wrapper's line is the same for every lock. The first line that differs is the one to name.
+  std::size_t shared_calls(const std::vector<FrameId> &one,
+                           const std::vector<FrameId> &other) const {
+    const auto words = [this](FrameId id) { return place_words(snapshot_.frames[id]); };
+    const auto ends = std::ranges::mismatch(one, other, {}, words, words);
+    const bool differ = ends.in1 != one.end() && ends.in2 != other.end();
+    return differ ? static_cast<std::size_t>(ends.in1 - one.begin())
+           : std::min(one.size(), other.size()) > 1 ? 1
+                                                    : 0;
+  }
+
+  std::string from(const std::vector<FrameId> &calls, std::size_t index) {
+    if (index == 0) return "";
+    acquired_.push_back(calls[index]);
+    return " (from " + place_words(snapshot_.frames[calls[index]]) + ')';
+  }
+
+  std::string since(const Holder &holder, std::size_t shared = 0) {
     if (holder.construct == nullptr) return "";
-    acquired_.push_back(holder.construct->since);
-    return " since " + place_words(snapshot_.frames[holder.construct->since]);
+    acquired_.push_back(holder.construct->since());
+    return " since " + place_words(snapshot_.frames[holder.construct->since()]) +
+           from(holder.construct->calls, shared);
   }
 
   std::string awaited(const Thread &thread, const WaitGraph::Node &next) {
@@ -72,11 +104,16 @@ class Deadlock {
     const Holding &holding = graph_.holding(next.subject);
     finding_.is_certain = finding_.is_certain && holding.is_recorded;
     const std::string likely = holding.is_recorded ? "" : "likely ";
-    return place + " for " + lock_words(snapshot_.locks[next.subject]) +
+    const std::vector<FrameId> calls = calls_of(thread);
+    const Holder &holder = holding.likeliest.front();
+    const std::size_t shared =
+        holder.construct != nullptr ? shared_calls(calls, holder.construct->calls) : 0;
+    const std::string waiting = place + from(calls, shared);
+    return waiting + " for " + lock_words(snapshot_.locks[next.subject]) +
            (holding.holder() == &thread
                 ? ", which it " + likely + "holds itself"
                 : ", " + likely + "held by " + narrator_.name(*holding.holder())) +
-           since(holding.likeliest.front());
+           since(holder, shared);
   }
 
   bool describe_cycle() {
@@ -126,6 +163,9 @@ class Deadlock {
                  ? "Every thread of the team must reach the ordered loop, and finish each of its "
                    "iterations."
                  : "Break the cycle: no thread may wait for one that waits for it.";
+    if (snapshot_.locks[first.lock].library == "libgfortran")
+      return "That is the lock of an I/O unit. Do no I/O on it, and open no region, in a function "
+             "that an I/O statement calls.";
     if (kinds.size() == 1 && lock == ConstructKind::critical)
       return "A critical section cannot be entered from within one of the same name. Give the "
              "inner one another name, or move the call out.";
@@ -162,7 +202,8 @@ class Deadlock {
                                  ", has exited, or was left behind by a fork.");
     } else if (holding.likeliest.empty()) {
       finding_.details.emplace_back(
-          "No thread that can still run holds it: the code that took it has finished or exited.");
+          "No thread that can still run holds it: the code that took it has finished, exited or "
+          "thrown an exception.");
       if (lock.kind != ConstructKind::critical)
         finding_.advice += " Check too that it was initialised.";
     } else {
@@ -171,6 +212,30 @@ class Deadlock {
           "Every thread that could hold it is waiting too. One of them has likely held it" +
           since(first) + '.');
     }
+  }
+
+  // Outside a region, a process may rightly sleep until a signal comes.
+  bool describe_sleepers() {
+    const Threads sleepers = stuck_where([this](const Thread &thread) {
+      return thread.wait->kind == Wait::Kind::library && thread.openmp && thread.openmp->region &&
+             snapshot_.regions[*thread.openmp->region].level > 0;
+    });
+    if (sleepers.empty() || graph_.causes().size() > 1) return false;
+    finding_.is_certain = false;
+    finding_.title =
+        ": no thread is left to wake " + narrator_.name(sleepers) + narrator_.of_region(sleepers);
+    for (const Threads &group : group_by_place(sleepers))
+      tell(group, narrator_.at(group.front()->place) + " in " + group.front()->wait->function);
+    const std::string &function = sleepers.front()->wait->function;
+    finding_.advice =
+        function == "__cxa_guard_acquire" || function == "pthread_once"
+            ? "An initialiser that runs once opens a region, which needs its result. Initialise it "
+              "before, or without a region."
+        : function.starts_with("pthread_rwlock")
+            ? "Release the read-write lock before taking it again, and before a barrier."
+            : "Check that the thread that should wake it exists: a region can get fewer threads "
+              "than it asks for.";
+    return true;
   }
 
   void describe_lost_turn(RegionId region) {

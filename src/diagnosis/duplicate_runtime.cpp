@@ -58,11 +58,18 @@ void find_duplicate_runtime(const Case &input, Findings &findings) {
   }
   Finding finding("duplicate_runtime", culprits.empty() ? Severity::warning : Severity::error,
                   was_refused || culprits.empty());
-  finding.title = std::to_string(std::max<std::size_t>(snapshot.runtimes.size(), 2)) +
-                  " OpenMP runtimes are loaded";
+  finding.title = std::to_string(snapshot.runtimes.size()) + " OpenMP runtimes are loaded";
   if (!culprits.empty())
     finding.title += was_refused ? ", and libomp refused to start" : ", which is the likely cause";
-  for (const Runtime &runtime : snapshot.runtimes) finding.details.push_back(describe(runtime));
+  if (snapshot.runtimes.size() < 2) {
+    finding.is_certain = false;
+    finding.title = "libomp refused to start, as it found signs of another copy";
+    finding.details.emplace_back(
+        "That is one linked statically into a library, or else a stale "
+        "/dev/shm/__KMP_REGISTERED_LIB file from a killed process with the same pid.");
+  } else {
+    for (const Runtime &runtime : snapshot.runtimes) finding.details.push_back(describe(runtime));
+  }
   if (!culprits.empty() && !was_refused) {
     finding.details.push_back(capitalised(input.narrator.name(culprits)) +
                               input.narrator.of_region(culprits) + verb(culprits, "run") +

@@ -1,15 +1,30 @@
 // A forked child whose team counts on threads that only its parent has.
+#include <algorithm>
+
 #include "diagnosis/rules.h"
 
 namespace inspector {
+
+namespace {
+
+bool is_creating_thread(const Snapshot &snapshot) {
+  return std::ranges::any_of(snapshot.stacks, [&](const Stack &stack) {
+    return std::ranges::any_of(stack.frames, [&](FrameId id) {
+      return snapshot.frames[id].symbol.starts_with("pthread_create");
+    });
+  });
+}
+
+}  // namespace
 
 void find_fork(const Case &input, Findings &findings) {
   for (RegionId id = 0; id < input.snapshot.regions.size(); ++id) {
     const Region &region = input.snapshot.regions[id];
     const Thread *primary = input.snapshot.find_thread(region.primary.value_or(ThreadId{}));
-    // An inner team that is starting still lists the threads of the one before it.
-    if (region.left_in_parent.empty() || primary == nullptr ||
-        (region.level > 1 && !input.graph.is_stuck(*primary)))
+    if (region.left_in_parent.empty() || primary == nullptr) continue;
+    // A team that is starting can still list threads of the one before, whose stacks are being
+    // reused.
+    if (!input.graph.is_stuck(*primary) && (region.level > 1 || is_creating_thread(input.snapshot)))
       continue;
     Finding finding("forked_after_parallel", Severity::error, true);
     finding.title = "Forked child: " + input.narrator.region(id) +

@@ -96,7 +96,12 @@ void find_invalid_accesses(const Case &input, Findings &findings) {
     if (fault.was_caught) finding.details.emplace_back("A signal handler caught this fault first.");
     if (fault.is_in_handler) finding.details.emplace_back("It happened in a signal handler.");
     input.narrator.involve(finding, {&then});
-    finding.advice = advice;
+    const bool is_lock_call =
+        fault.library_call.ends_with("_lock") &&
+        (fault.library_call.starts_with("omp_") || fault.library_call.starts_with("__kmpc_"));
+    finding.advice = is_lock_call ? "Check that the lock was initialised with omp_init_lock, and "
+                                    "has not been destroyed, copied or overwritten."
+                                  : advice;
     findings.push_back(std::move(finding));
   }
 }

@@ -102,7 +102,7 @@ std::string Narrator::setting(const Thread &thread) const {
       });
   if (innermost != thread.constructs.rend())
     text += std::string(", in the ") + construct_name(innermost->kind) + " construct" +
-            at(innermost->since);
+            at(innermost->since());
   return text + '.';
 }
 

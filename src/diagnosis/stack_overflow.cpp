@@ -10,21 +10,28 @@ constexpr std::uint64_t mebibyte = 1U << 20U;
 // Fewer calls of one function than this are no recursion worth the name.
 constexpr std::size_t deep_recursion = 16;
 
-std::string remedy(const Overflow &overflow, bool is_recursion) {
+std::string remedy(const Overflow &overflow, bool is_recursion, bool in_team, bool is_body) {
   // What the thread had come to need when it stopped is only a lower bound.
   const std::uint64_t wanted =
       std::bit_ceil(std::min(overflow.needed / mebibyte + 1, mebibyte) * (is_recursion ? 4 : 2));
   const std::string size =
       wanted >= 1024 ? std::to_string(wanted / 1024) + 'G' : std::to_string(wanted) + 'M';
   const std::string limit = "'ulimit -s " + std::to_string(wanted * 1024) + '\'';
-  const std::string setting =
-      overflow.stack == Overflow::Stack::worker ? "set OMP_STACKSIZE=" + size + " or more"
-      : overflow.stack == Overflow::Stack::process
-          ? "run " + limit + " or more first (OMP_STACKSIZE sets only the workers' stacks)"
-          : "create the thread with a stack of " + size + " or more, which " + limit +
-                " makes the default";
-  return is_recursion ? "Check that the recursion ends. If it does, " + setting + '.'
-                      : capitalised(setting) + ", or move the large variables to the heap.";
+  // The rest of the team runs the same code, on the other kind of stack.
+  constexpr std::uint64_t usual_limit = 8 * mebibyte;
+  std::string setting = "create the thread with a stack of " + size + " or more, which " + limit +
+                        " makes the default";
+  if (overflow.stack == Overflow::Stack::worker) {
+    setting = "set OMP_STACKSIZE=" + size + " or more";
+    if (overflow.needed > usual_limit / 2)
+      setting += ", and run " + limit + " for the initial thread";
+  } else if (overflow.stack == Overflow::Stack::process) {
+    setting = "run " + limit + " or more first" +
+              (in_team ? ", and set OMP_STACKSIZE=" + size + " for the workers" : "");
+  }
+  if (is_recursion) return "Check that the recursion ends. If it does, " + setting + '.';
+  return capitalised(setting) + ". Or else allocate the large variables on the heap" +
+         (is_body ? "; private and reduction copies of arrays are on the stack too." : ".");
 }
 
 }  // namespace
@@ -70,7 +77,9 @@ void find_stack_overflows(const Case &input, Findings &findings) {
     narrator.involve(finding, {&thread});
     narrator.add_place(finding, is_recursion ? overflow.commonest_frame : overflow.largest_frame,
                        false);
-    finding.advice = remedy(overflow, is_recursion);
+    const bool in_team = thread.openmp && thread.openmp->region &&
+                         input.snapshot.regions[*thread.openmp->region].active_level > 0;
+    finding.advice = remedy(overflow, is_recursion, in_team, culprit.construct.has_value());
     findings.push_back(std::move(finding));
   }
 }

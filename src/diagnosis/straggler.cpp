@@ -11,6 +11,8 @@ std::string describe(const Case &input, const Threads &group) {
   const std::string place = input.narrator.in(thread.place);
   std::string text = capitalised(input.narrator.name(group)) + verb(group, "are") +
                      (place.empty() ? " in a library" : place);
+  if (thread.wait && thread.wait->kind == Wait::Kind::library)
+    text += ", asleep in " + thread.wait->function;
   if (const std::string task = task_words(input.snapshot, thread); !task.empty())
     text += ", in " + task;
   if (const std::string iteration =
@@ -26,6 +28,24 @@ std::string describe(const Case &input, const Threads &group) {
     text += ", alone in " + input.narrator.region(*thread.openmp->region) +
             ", which is nested and got no other thread";
   return text + '.';
+}
+
+// Whether an iteration that others depend on has been posted is not known.
+void remark_on_dependences(const Case &input, RegionId region, const Threads &waiting,
+                           Findings &findings) {
+  Threads ordered;
+  std::ranges::copy_if(waiting, std::back_inserter(ordered), [](const Thread *thread) {
+    return thread->wait && thread->wait->kind == Wait::Kind::ordered;
+  });
+  if (ordered.empty() || std::ssize(waiting) < input.snapshot.regions[region].size) return;
+  Finding finding("straggler", Severity::warning, false);
+  finding.title = "Every thread of " + input.narrator.region(region) + " waits, " +
+                  std::to_string(ordered.size()) + " for an earlier iteration";
+  input.narrator.involve(finding, ordered);
+  finding.advice =
+      "One of them may be about to go on. If a second core shows the same, an iteration has "
+      "skipped its ordered depend(source).";
+  findings.push_back(std::move(finding));
 }
 
 }  // namespace
@@ -48,7 +68,8 @@ void find_stragglers(const Case &input, Findings &findings) {
         snapshot.regions[*thread.openmp->region].level == 0 || input.graph.is_stuck(thread))
       continue;
     Group &group = groups[outermost[*thread.openmp->region]];
-    if (thread.wait || thread.openmp->state.starts_with("wait_")) {
+    if ((thread.wait && thread.wait->kind < Wait::Kind::join) ||
+        thread.openmp->state.starts_with("wait_")) {
       group.waiting.push_back(&thread);
     } else if (thread.openmp->state.starts_with("work_")) {
       group.working.push_back(&thread);
@@ -70,6 +91,7 @@ void find_stragglers(const Case &input, Findings &findings) {
       if (std::ranges::count(held, sentence) == 0) held.push_back(sentence);
       if (std::ranges::count(working, holder) == 0) working.push_back(holder);
     }
+    if (working.empty()) remark_on_dependences(input, region, waiting, findings);
     if (working.empty() || members > waiting.size()) continue;
 
     Finding finding("straggler", Severity::warning, false);

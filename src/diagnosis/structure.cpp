@@ -20,13 +20,13 @@ void find_parallel_in_constructs(const Case &input, Findings &findings) {
     const OpenConstruct &around = region.opened_within.back();
     Finding finding("parallel_in_construct", Severity::warning, false);
     finding.title = capitalised(input.narrator.region(id)) + " was opened inside the " +
-                    construct_name(around.kind) + " construct" + input.narrator.at(around.since);
+                    construct_name(around.kind) + " construct" + input.narrator.at(around.since());
     finding.details = {region.size == 1
                            ? "It got a team of one, and not the threads of the team around it."
                            : "It got a team of " + std::to_string(region.size) +
                                  " of its own, beside the threads of the team around it."};
     add_primary(input, region, finding);
-    input.narrator.add_place(finding, around.since);
+    input.narrator.add_place(finding, around.since());
     finding.advice =
         "Open it outside the outer region, or make its work tasks that the outer team can share.";
     findings.push_back(std::move(finding));

@@ -25,7 +25,7 @@ void find_unfulfilled_events(const Case &input, Findings &findings) {
 
     Threads waiting;
     std::ranges::copy_if(cause.stuck, std::back_inserter(waiting), [](const Thread *thread) {
-      return thread->wait->kind > Wait::Kind::barrier && thread->wait->kind != Wait::Kind::join;
+      return thread->wait->kind > Wait::Kind::barrier && thread->wait->kind < Wait::Kind::join;
     });
     if (waiting.empty()) waiting = cause.stuck;
     for (const Threads &group : group_by_place(waiting)) {
@@ -36,9 +36,10 @@ void find_unfulfilled_events(const Case &input, Findings &findings) {
                                                    : narrator.at(first.place)) +
           '.');
     }
-    finding.details.push_back(outsiders == 0 ? "No thread is left that could fulfil it."
-                                             : "Only " + counted(outsiders, "thread") +
-                                                   " outside OpenMP could still fulfil it.");
+    finding.details.push_back(
+        outsiders == 0 ? "No thread is left that could fulfil it."
+                       : "Only " + counted(outsiders, "thread") +
+                             " outside OpenMP could still fulfil it, which may be as intended.");
     narrator.involve(finding, waiting);
     if (site) narrator.add_place(finding, snapshot.sites[*site]);
     for (const Thread *thread : cause.stuck) {

@@ -20,7 +20,9 @@ class WaitGraph::Builder {
       add(Kind::thread, index, true);
     anyone_ = add(Kind::anyone, 0, false);
     unclear_ = add(Kind::anyone, 0, false);
+    wake_up_ = add(Kind::wake_up, 0, false);
     for (const Thread &thread : snapshot_.threads) {
+      if (!thread.openmp || thread.in_team()) nodes_[wake_up_].needs.push_back(node_of(thread));
       if (thread.in_team()) nodes_[anyone_].needs.push_back(node_of(thread));
       if (thread.openmp && thread.openmp->region)
         members_[*thread.openmp->region].push_back(&thread);
@@ -100,6 +102,7 @@ class WaitGraph::Builder {
     switch (wait.kind) {
     case Wait::Kind::lock: return link(node, first_lock_ + wait.lock);
     case Wait::Kind::join: return link(node, node_of(*snapshot_.find_thread(wait.joined)));
+    case Wait::Kind::library: return link(node, wake_up_);
     case Wait::Kind::barrier: return link(node, barrier(*thread.openmp->region, wait.barrier));
     case Wait::Kind::ordered: return link(node, turn(*thread.openmp->region));
     case Wait::Kind::taskgroup:
@@ -170,6 +173,7 @@ class WaitGraph::Builder {
   std::vector<std::vector<const Thread *>> members_;  // With those that are in an inner region.
   NodeId anyone_ = 0;
   NodeId unclear_ = 0;
+  NodeId wake_up_ = 0;
   NodeId first_lock_ = 0;
   std::unordered_map<TaskId, NodeId> tasks_;
   std::unordered_map<std::size_t, std::vector<NodeId>> of_region_;

@@ -10,7 +10,7 @@ class WaitGraph {
   using NodeId = std::size_t;
 
   struct Node {
-    enum class Kind { thread, lock, barrier, turn, task, event, absent_member, anyone };
+    enum class Kind { thread, lock, barrier, turn, task, event, absent_member, wake_up, anyone };
 
     Kind kind = Kind::thread;
     std::size_t subject = 0;  // An index of a thread, or the id of a lock, region or task.

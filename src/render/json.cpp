@@ -141,7 +141,7 @@ Json lock_json(const Snapshot &snapshot, const Lock &lock, const Holding &holdin
        {"address", is_stand_in ? Json() : address_json(lock.address)},
        {"holder", holder != nullptr ? Json(holder->tid) : or_null(lock.recorded_holder)},
        {"held_since",
-        taken != nullptr ? location_json(snapshot.frames[taken->since].location) : Json()},
+        taken != nullptr ? location_json(snapshot.frames[taken->since()].location) : Json()},
        {"provenance", object({{"holder", name_of(holding.is_recorded ? Provenance::read
                                                  : holder != nullptr ? Provenance::inferred
                                                                      : Provenance::unknown)}})}});

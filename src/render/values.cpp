@@ -27,10 +27,11 @@ std::string title_of(const Loop &loop) {
                 ? ", iterations "
                 : ", " + (loop.variable.empty() ? "values" : printable(loop.variable)) + ' ';
     text += loop.first ? "from " + range_words(*loop.first, *loop.last)
-                       : "up to " + std::to_string(*loop.last);
+                       : (loop.step < 0 ? "down to " : "up to ") + std::to_string(*loop.last);
     if (loop.step.value_or(1) != 1) text += " by " + std::to_string(*loop.step);
   }
-  if (loop.unassigned)
+  if (loop.unassigned == 0) text += ", all handed out";
+  if (loop.unassigned > 0)
     text += ", " + std::to_string(*loop.unassigned) +
             (loop.iterations() ? " of " + std::to_string(*loop.iterations()) : "") +
             " not yet handed out";
@@ -82,9 +83,9 @@ std::string render_loops(const Snapshot &snapshot, const TextOptions &options) {
     for (const Thread *thread : members[id]) {
       const auto &chunk = thread->loop->chunk;
       std::string remark = printable(iteration_words(loop, *thread->loop));
-      if (chunk)
+      if (chunk && (remark.empty() || chunk->first != chunk->second))
         remark += std::string(remark.empty() ? "" : ", ") +
-                  (loop.is_logical ? "chunk of iterations " : "chunk ") +
+                  (loop.is_logical ? "holds iterations " : "holds ") +
                   range_words(chunk->first, chunk->second);
       if (!remark.empty())
         rows.push_back(

@@ -37,6 +37,8 @@ std::string state_words(const Snapshot &snapshot, const Thread &thread) {
   if (thread.wait && thread.wait->kind == Wait::Kind::lock)
     return "waits for " + printable(lock_words(snapshot.locks[thread.wait->lock]));
   if (thread.wait && thread.wait->kind == Wait::Kind::join) return "waits for a thread to end";
+  if (thread.wait && thread.wait->kind == Wait::Kind::library)
+    return "waits in " + printable(thread.wait->function);
   const std::string state = thread.openmp ? thread.openmp->state : "";
   using Entry = std::pair<std::string_view, const char *>;
   constexpr std::array words{

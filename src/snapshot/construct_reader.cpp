@@ -55,10 +55,19 @@ class ConstructReader {
     return kinds;
   }
 
+  std::vector<FrameId> calls_of(const ompdx_construct_t &construct) {
+    std::vector<corefile::StackFrame> places{{Address{construct.call}, {}, true}};
+    if (construct.site != construct.call) places.push_back({Address{construct.site}, {}, true});
+    std::vector<FrameId> calls = sources_.stacks.expand(places);
+    const FrameId outermost = calls.back();
+    std::erase_if(calls, [this](FrameId id) { return !snapshot_.frames[id].in_user_source(); });
+    return calls.empty() ? std::vector{outermost} : calls;
+  }
+
   OpenConstruct convert(const ompdx_construct_t &construct) {
     return {static_cast<ConstructKind>(construct.kind),
             construct.variable != 0 ? std::optional(Address{construct.variable}) : std::nullopt,
-            sources_.stacks.place_at(Address{construct.site}), construct.is_certain != 0};
+            calls_of(construct), construct.is_certain != 0};
   }
 
   std::vector<ompdx_construct_t> read_thread(Thread &thread, std::uint32_t kinds) {
@@ -100,7 +109,7 @@ class ConstructReader {
       lock.address = pending.variable;
     // A tail call has left no frame for the place.
     if (!sources_.is_in_program(sources_.context_of(thread).stack.frames.at(call.frame)))
-      thread.place = pending.since;
+      thread.place = pending.since();
   }
 
   void note_surroundings(Region &region, const std::vector<ompdx_construct_t> &found) {

@@ -70,7 +70,11 @@ class Classifier {
     case SIGILL:
       if (operation) fault_.detail = operation->name + " (" + operation->extension + ')';
       return account_.from_processor && is(Cause::illegal_instruction, SIGILL);
-    case SIGTRAP: return account_.from_processor && is(Cause::trap, SIGTRAP);
+    // A debugger has taken its breakpoint out again.
+    case SIGTRAP:
+      return account_.from_processor &&
+             process_.value<std::uint8_t>(pc - 1) == process_.architecture().breakpoint &&
+             is(Cause::trap, SIGTRAP);
     default: return classify_access(operation.value_or(Operation{}));
     }
   }
@@ -227,6 +231,10 @@ void read_faults(Sources &sources) {
   for (Thread &thread : snapshot.threads) {
     const std::size_t first = snapshot.faults.size();
     read_thread(sources, thread);
+    if (snapshot.crash && snapshot.crash->tid == thread.tid &&
+        snapshot.crash->signal_number == SIGTRAP && snapshot.faults.size() == first &&
+        !snapshot.crash->sender_pid)
+      snapshot.crash->external = true;
     if (snapshot.faults.size() == first || !snapshot.faults.back().was_caught) continue;
     // The thread is shown where the fault was, and not in the handler.
     const Fault &fault = snapshot.faults[first];

@@ -18,11 +18,12 @@ std::vector<Local> describe(const corefile::FrameVariables &frame,
     if (name.starts_with('.') || name.starts_with("__") ||
         (name.starts_with('_') && object.is_fortran()))
       continue;
-    const bool is_reference = object.is_reference();
-    const auto storage =
-        is_reference && object.pointee() ? object.pointee()->address() : object.address();
+
     // Clang passes what a construct captures as references, which the user never declared.
-    const bool is_captured = in_construct && is_argument && is_reference;
+    const bool is_captured = in_construct && is_argument && object.is_reference();
+    const bool is_indirect = is_captured || (object.is_reference() && object.is_fortran());
+    const auto storage =
+        is_indirect && object.pointee() ? object.pointee()->address() : object.address();
     locals.push_back({name,
                       corefile::name_of_type(is_captured ? corefile::type_of(object.type())
                                                          : object.declared_type()),

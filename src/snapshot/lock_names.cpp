@@ -107,7 +107,7 @@ void name_locks(Sources &sources) {
     if (!thread.wait || thread.wait->kind != Wait::Kind::lock || done[thread.wait->lock]) continue;
     Lock &lock = locks[thread.wait->lock];
     done[thread.wait->lock] = true;
-    if (lock.address) lock.name = namer.name(lock, thread);
+    if (lock.address && lock.library.empty()) lock.name = namer.name(lock, thread);
   }
 }
 

@@ -32,13 +32,15 @@ class LoopReader {
     if (is_recorded && found.chunk_first != OMPDX_UNKNOWN)
       share.chunk = {found.chunk_first, found.chunk_last};
     const auto depth = place ? place->depth : depth_in_function(thread, Address{found.site});
-    const bool has_variable =
-        depth && read_iteration(thread, *depth, place ? place->source.variable : "", share);
-    std::optional<std::int64_t> &position = found.is_logical != 0 ? share.iteration : share.value;
-    if (!position && share.chunk && share.chunk->first == share.chunk->second)
-      position = share.chunk->first;
+    const auto is_integer =
+        depth ? read_iteration(thread, *depth, place ? place->source.variable : "", share)
+              : std::nullopt;
+    // Optimised code can be described as if the variable kept its first value.
+    const bool is_past_first = found.is_logical != 0 && (share.iteration.value_or(0) > 0 ||
+                                                         (share.chunk && share.chunk->first > 0));
+    if (is_past_first && place && share.value == place->source.first) share.value.reset();
     // Only code that has no calls for the loop needs the source's word for it.
-    if (!is_recorded && !(has_variable && place->is_inline)) return false;
+    if (!is_recorded && !(is_integer.has_value() && place->is_inline)) return false;
 
     const auto [entry, is_new] = ids_.try_emplace(
         {*thread.openmp->region, is_recorded ? found.id : place->source.directive_line},
@@ -49,7 +51,32 @@ class LoopReader {
     }
     share.loop = entry->second;
     thread.loop = share;
+    Loop &loop = snapshot_.loops[share.loop];
+    if (!loop.first && is_recorded) loop.first = known(found.first);
+    // GCC counts iterations for an iterator too, and any value outside its own chunk shows as much.
+    const bool contradicts =
+        share.value && share.chunk &&
+        (*share.value < share.chunk->first || *share.value > share.chunk->second);
+    const bool is_renumbered =
+        contradicts || (place && (place->source.is_renumbered || is_integer == false));
+    if (is_renumbered && loop.step == 1 && loop.first.value_or(0) == 0)
+      std::tie(loop.is_logical, loop.first) = std::pair(true, 0);
     return true;
+  }
+
+  void finish() {
+    std::map<std::pair<LoopId, std::int64_t>, int> uses;
+    for (const Thread &thread : snapshot_.threads) {
+      if (thread.loop && thread.loop->value) ++uses[{thread.loop->loop, *thread.loop->value}];
+    }
+    for (Thread &thread : snapshot_.threads) {
+      if (!thread.loop) continue;
+      auto &[loop, chunk, value, iteration] = *thread.loop;
+      // No two threads have one value, so that is a stale one, or the outer one of collapsed loops.
+      if (value && uses[{loop, *value}] > 1) value.reset();
+      std::optional<std::int64_t> &position = snapshot_.loops[loop].is_logical ? iteration : value;
+      if (!position && chunk && chunk->first == chunk->second) position = chunk->first;
+    }
   }
 
  private:
@@ -108,25 +135,25 @@ class LoopReader {
     return std::nullopt;
   }
 
-  // Whether the frame has such a variable at all.
-  bool read_iteration(const Thread &thread, std::size_t depth, const std::string &name,
-                      LoopShare &share) const {
+  // Empty if the frame has no such variable; else whether it is an integer.
+  std::optional<bool> read_iteration(const Thread &thread, std::size_t depth,
+                                     const std::string &name, LoopShare &share) const {
     const ThreadContext &context = sources_.context_of(thread);
     const corefile::FrameVariables frame(sources_.process(), sources_.debuggee.unwinder(),
                                          *context.thread, context.stack, depth);
-    bool has_variable = false;
+    std::optional<bool> is_integer;
     // An inlined callee may have one of the same name, so the outermost counts.
-    for (auto function = frame.locals().rbegin();
-         function != frame.locals().rend() && !has_variable; ++function) {
+    for (auto function = frame.locals().rbegin(); function != frame.locals().rend() && !is_integer;
+         ++function) {
       for (const corefile::Variable &variable : *function) {
         if (variable.name == ".omp.iv") share.iteration = variable.object.integer();
         if (variable.name != name) continue;
-        has_variable = true;
-        if (!variable.object.is_pointer() && !is_stale_counter(*function, variable))
+        is_integer = variable.object.is_scalar();
+        if (*is_integer && !is_stale_counter(*function, variable))
           share.value = variable.object.integer();
       }
     }
-    return has_variable;
+    return is_integer;
   }
 
   Loop describe(const Thread &thread, const ompdx_loop_t *recorded,
@@ -172,6 +199,7 @@ void read_loops(Sources &sources) {
       continue;
     has_no_loop[thread.stack] = !reader.read(thread);
   }
+  reader.finish();
 }
 
 }  // namespace inspector

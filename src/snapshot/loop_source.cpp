@@ -1,6 +1,7 @@
 #include "snapshot/loop_source.h"
 
 #include <cctype>
+#include <charconv>
 #include <span>
 
 #include "snapshot/source_file.h"
@@ -37,15 +38,15 @@ std::string assigned_name(std::string_view statement) {
   return std::string(statement.substr(start, end - start));
 }
 
-// Each of these takes the lines after a directive, and gives the loop's variable if the loop is
+// Each of these takes the lines after a directive, and gives the loop's first line if the loop is
 // still open on the last of them.
 std::optional<std::string> open_c_loop(Lines lines) {
-  std::optional<std::string> variable;
+  std::optional<std::string> header;
   int depth = 0;
   for (const std::string_view &whole : lines) {
     const std::string_view line = whole.substr(0, whole.find("//"));
-    if (!variable && squeezed(line).starts_with("for(")) variable = assigned_name(line);
-    if (!variable || &whole == &lines.back()) continue;
+    if (!header && squeezed(line).starts_with("for(")) header = line;
+    if (!header || &whole == &lines.back()) continue;
     for (const char character : line) {
       depth += character == '(' || character == '{'   ? 1
                : character == ')' || character == '}' ? -1
@@ -53,12 +54,12 @@ std::optional<std::string> open_c_loop(Lines lines) {
       if (depth <= 0 && (character == ';' || character == '}')) return std::nullopt;
     }
   }
-  return variable;
+  return header;
 }
 
 std::optional<std::string> open_fortran_loop(Lines lines) {
   constexpr std::string_view digits = "0123456789";
-  std::optional<std::string> variable;
+  std::optional<std::string> header;
   std::vector<std::string> labels;  // One for each open loop; empty if it ends in "end do".
   for (const std::string_view &whole : lines) {
     const std::string_view line = whole.substr(0, whole.find('!'));
@@ -73,14 +74,41 @@ std::optional<std::string> open_fortran_loop(Lines lines) {
     if (text == "do" || text.starts_with("dowhile(") || text.starts_with("doconcurrent(") ||
         (text.starts_with("do") && counts)) {
       labels.push_back(text.substr(2, text.find_first_not_of(digits, 2) - 2));
-      if (!variable) variable = squeezed(assigned_name(line));
-    } else if (variable && &whole != &lines.back()) {
+      if (!header) header = line;
+    } else if (header && &whole != &lines.back()) {
       if (text.starts_with("enddo") && labels.back().empty()) labels.pop_back();
       while (!label.empty() && !labels.empty() && labels.back() == label) labels.pop_back();
       if (labels.empty()) return std::nullopt;
     }
   }
-  return variable;
+  return header;
+}
+
+LoopSource describe(Lines directive_on, std::size_t line, const std::string &header,
+                    bool is_fortran) {
+  LoopSource loop{static_cast<unsigned>(line), assigned_name(header), std::nullopt, false};
+  if (is_fortran) loop.variable = squeezed(loop.variable);
+  const std::string text = squeezed(header);
+  const std::string_view bounds = std::string_view(text).substr(text.find('=') + 1);
+  std::int64_t first = 0;
+  const auto [end, error] = std::from_chars(bounds.begin(), bounds.end(), first);
+  if (error == std::errc{} && end != bounds.end() && (*end == ',' || *end == ';'))
+    loop.first = first;
+  int depth = 0;
+  int commas = 0;
+  for (const char character : bounds) {
+    depth += character == '(' ? 1 : character == ')' ? -1 : 0;
+    commas += character == ',' && depth == 0 ? 1 : 0;
+  }
+  loop.is_renumbered =
+      is_fortran && commas > 1 && !bounds.ends_with(",1") && !bounds.ends_with(",-1");
+  for (const std::string_view part : directive_on) {
+    if (part.starts_with(header)) break;
+    const std::string clauses = squeezed(part);
+    loop.is_renumbered = loop.is_renumbered || (clauses.find("collapse(") != std::string::npos &&
+                                                clauses.find("collapse(1)") == std::string::npos);
+  }
+  return loop;
 }
 
 }  // namespace
@@ -95,8 +123,8 @@ std::optional<LoopSource> find_loop_source(std::string_view source, unsigned lin
     // From the directive itself, the loop's first line is still ahead.
     for (std::size_t end = line; end <= lines.size(); ++end) {
       const Lines after = Lines(lines).subspan(at, end - at);
-      if (auto variable = is_fortran ? open_fortran_loop(after) : open_c_loop(after))
-        return LoopSource{static_cast<unsigned>(at), std::move(*variable)};
+      if (const auto header = is_fortran ? open_fortran_loop(after) : open_c_loop(after))
+        return describe(Lines(lines).subspan(at - 1, end - at + 1), at, *header, is_fortran);
       if (at != line) break;
     }
     break;

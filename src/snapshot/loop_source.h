@@ -2,6 +2,7 @@
 // Only the source says.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@ namespace inspector {
 struct LoopSource {
   unsigned directive_line = 0;
   std::string variable;
+  std::optional<std::int64_t> first;  // If that is a literal.
+  // GCC counts from 0 for such a loop: one with a collapse clause, or a step in Fortran.
+  bool is_renumbered = false;
 };
 
 // The worksharing loop that `line` is in, or whose directive it is.

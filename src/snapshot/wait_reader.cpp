@@ -1,5 +1,8 @@
 // What each thread waits for, and whether it is really blocked.
+#include <linux/futex.h>
+
 #include "snapshot/evidence.h"
+#include "text/phrases.h"
 
 namespace inspector {
 namespace {
@@ -49,26 +52,49 @@ void read_library_wait(Sources &sources, Thread &thread) {
   const auto mutex = process.value<Mutex>(futex);
   if (!mutex || argument(3) != 0) return;
 
+  // The library's frames, up to the function that the program called.
+  std::vector<const corefile::StackFrame *> frames;
+  for (std::size_t at = depth;
+       at < stack.frames.size() && sources.frame_of(stack.frames[at]).owner == Frame::Owner::system;
+       ++at)
+    frames.push_back(&stack.frames[at]);
+  const auto find = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find_if(frames, [&](const corefile::StackFrame *frame) {
+      return std::ranges::any_of(names, [&](std::string_view name) {
+        return sources.frame_of(*frame).symbol.find(name) != std::string::npos;
+      });
+    });
+  };
+
   Wait wait;
   wait.is_blocked = true;
   constexpr std::uint64_t record_size = 4096;
-  if (const ThreadContext *other = sources.debuggee.find(ThreadId{mutex->word});
-      other != nullptr && futex - other->thread->thread_pointer < record_size) {
+  const ThreadContext *other = sources.debuggee.find(ThreadId{mutex->word});
+  if (const auto locking = find({"pthread_mutex_lock"}); locking != frames.end()) {
+    wait.is_blocked = mutex->word != 0 && mutex->owner != ThreadId{} &&
+                      (mutex->kind & Mutex::shared_between_processes) == 0;
+    wait.lock = sources.snapshot.locks.size();
+    const std::string caller =
+        locking + 1 != frames.end() ? base_name(sources.frame_of(*locking[1]).module) : "";
+    sources.snapshot.locks.push_back(
+        {ConstructKind::mutex, futex, "", caller.substr(0, caller.find('.')),
+         wait.is_blocked ? std::optional(mutex->owner) : std::nullopt});
+  } else if (other != nullptr && futex - other->thread->thread_pointer < record_size) {
     wait.kind = Kind::join;
     wait.joined = other->thread->id;
-    thread.wait = wait;
-  }
-  const auto frames =
-      std::span(stack.frames).subspan(depth, std::min<std::size_t>(2, stack.frames.size() - depth));
-  if (std::ranges::none_of(frames, [&](const corefile::StackFrame &frame) {
-        return sources.frame_of(frame).symbol.ends_with("pthread_mutex_lock");
-      }))
+  } else if (const auto sleeping =
+                 find({"pthread_cond_wait", "pthread_rwlock_", "pthread_barrier_wait",
+                       "pthread_once", "sem_wait", "__cxa_guard_acquire"});
+             sleeping != frames.end()) {
+    wait.kind = Kind::library;
+    wait.function = sources.frame_of(**sleeping).location.function;
+    // Whoever wakes it changes the word first. Another process could, unless the futex is private.
+    const bool is_private =
+        (argument(1) & FUTEX_PRIVATE_FLAG) != 0 || wait.function == "__cxa_guard_acquire";
+    wait.is_blocked = is_private && mutex->word == static_cast<std::int32_t>(argument(2));
+  } else {
     return;
-  wait.is_blocked = mutex->word != 0 && mutex->owner != ThreadId{} &&
-                    (mutex->kind & Mutex::shared_between_processes) == 0;
-  wait.lock = sources.snapshot.locks.size();
-  sources.snapshot.locks.push_back({ConstructKind::mutex, futex, "",
-                                    wait.is_blocked ? std::optional(mutex->owner) : std::nullopt});
+  }
   thread.wait = wait;
 }
 
@@ -156,10 +182,10 @@ void read_waits(Sources &sources) {
       thread.wait->lock = snapshot.locks.size();
       const ConstructKind lock =
           thread.openmp->state == "wait_critical" ? ConstructKind::critical : ConstructKind::lock;
-      snapshot.locks.push_back({lock, thread.openmp->wait_id, "", std::nullopt});
+      snapshot.locks.push_back({lock, thread.openmp->wait_id, "", "", std::nullopt});
     }
     can_hang = can_hang || (thread.wait && thread.wait->is_blocked &&
-                            (thread.wait->kind != Kind::join || thread.in_team()));
+                            (thread.wait->kind < Kind::join || thread.in_team()));
   }
   // Barriers and tasks alone cannot hang a team that keeps together, so most cores are spared this.
   const bool lacks_members = find_absent_members(sources);

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "snapshot/ids.h"
 
@@ -25,9 +26,12 @@ enum class ConstructKind {
 struct OpenConstruct {
   ConstructKind kind = ConstructKind::lock;
   std::optional<Address> variable;
-  FrameId since = 0;
+  // The call that opened it, and then those that led there from the frame that is still active.
+  std::vector<FrameId> calls;
   bool on_every_path = false;
   bool in_current_task = false;
+
+  FrameId since() const { return calls.front(); }
 };
 
 // Stands for an address that a program built by GCC does not have.
@@ -36,13 +40,14 @@ constexpr Address unnamed_critical{1};
 struct Lock {
   ConstructKind kind = ConstructKind::lock;
   std::optional<Address> address;
-  std::string name;  // Empty for the critical section that has none.
+  std::string name;     // Empty for the critical section that has none.
+  std::string library;  // That it belongs to, if it is not the program's.
   // As the lock itself says. The thread need not exist any more.
   std::optional<ThreadId> recorded_holder;
 };
 
 struct Wait {
-  enum class Kind { lock, ordered, barrier, children, dependences, taskgroup, join };
+  enum class Kind { lock, ordered, barrier, children, dependences, taskgroup, join, library };
   // Threads at barriers of different kinds never let each other pass.
   enum class Barrier { plain, reduction, final };
 
@@ -53,6 +58,7 @@ struct Wait {
   Barrier barrier = Barrier::plain;
   std::optional<std::uint32_t> taskgroup;
   ThreadId joined{};
+  std::string function;  // Of the library that the thread sleeps in until some other wakes it.
 };
 
 }  // namespace inspector

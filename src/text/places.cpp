@@ -34,7 +34,8 @@ std::string lock_words(const Lock &lock) {
   case ConstructKind::critical:
     if (!lock.address) return "a critical section";
     return lock.name.empty() ? "the unnamed critical section" : "critical section " + lock.name;
-  case ConstructKind::mutex: return "mutex " + name;
+  case ConstructKind::mutex:
+    return lock.library.empty() ? "mutex " + name : "a mutex inside " + lock.library;
   default:
     return (name.empty() ? "a " : "") +
            std::string(lock.kind == ConstructKind::nest_lock ? "nestable lock" : "lock") +
@@ -52,7 +53,7 @@ std::string iteration_words(const Loop &loop, const LoopShare &share) {
   if (share.value)
     return (loop.variable.empty() ? "value " : loop.variable + " = ") +
            std::to_string(*share.value);
-  return share.iteration ? "iteration " + std::to_string(*share.iteration) + " from 0" : "";
+  return share.iteration ? "iteration number " + std::to_string(*share.iteration) : "";
 }
 
 }  // namespace inspector

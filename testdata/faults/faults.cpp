@@ -88,6 +88,21 @@ SCENARIO mutexes() {
   }
 }
 
+int table_size();
+
+int count_entries() {
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) work = table_size();
+  return work;
+}
+
+int table_size() {
+  static const int size = count_entries();  // initialiser
+  return size;
+}
+
+SCENARIO initialiser() { work = table_size(); }
+
 SCENARIO out_of_range() {
   std::vector<int> bins(3);
 #pragma omp parallel for num_threads(4)
@@ -122,6 +137,7 @@ SCENARIO joinable() {
 int main(int argc, char **argv) {
   RUN(guards);
   RUN(mutexes);
+  RUN(initialiser);
   RUN(out_of_range);
   RUN(from_task);
   RUN(constant_what);

@@ -185,6 +185,20 @@ SCENARIO nesting(void) {
   }
 }
 
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+
+SCENARIO conditions(void) {
+#pragma omp parallel num_threads(3)
+  while (forever) {
+    pthread_mutex_lock(&mutex);
+    while (work % 3 != omp_get_thread_num()) pthread_cond_wait(&changed, &mutex);
+    work++;
+    pthread_cond_broadcast(&changed);
+    pthread_mutex_unlock(&mutex);
+#pragma omp barrier
+  }
+}
+
 static void *short_life(void *unused) {
 #pragma omp parallel num_threads(3)
 #pragma omp critical
@@ -214,5 +228,6 @@ int main(int argc, char **argv) {
   RUN(task_trees);
   RUN(events);
   RUN(nesting);
+  RUN(conditions);
   RUN(comings_and_goings);
 }

@@ -1,9 +1,12 @@
 #include "support/crash.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <map>
 
+#include "corefile/core_file.h"
 #include "snapshot/take_snapshot.h"
 
 namespace tests {
@@ -23,8 +26,10 @@ std::string shim_for(const std::string &compiler) {
 
 Path build(const std::string &compiler, const std::string &source, const std::string &link) {
   static std::map<std::string, Path> built;
-  const std::string command =
-      compiler + ' ' + quoted(source_file("testdata") / source) + " -x none " + link;
+  // Where GCC's offload compilers are installed, it would also build for a GPU.
+  const bool may_offload = compiler.starts_with('g') && !contains(compiler, "-foffload");
+  const std::string command = compiler + (may_offload ? " -foffload=disable " : " ") +
+                              quoted(source_file("testdata") / source) + " -x none " + link;
   if (!built.contains(command)) {
     const Path folder = fresh_folder();
     output_of("cd " + quoted(folder) + " && " + command + " -o app");
@@ -69,6 +74,12 @@ Crash::Crash(Path crashing, const std::string &arguments, const std::string &env
   if (result.status != 0) throw std::runtime_error(command + " failed: " + result.err);
   output = std::move(result.out);
   errors = std::move(result.err);
+  // A libomp that is killed leaves this behind, and the next process with its pid refuses to start.
+  std::error_code absent;
+  std::filesystem::remove("/dev/shm/__KMP_REGISTERED_LIB_" +
+                              std::to_string(corefile::CoreFile(core).notes().pid.value_or(0)) +
+                              '_' + std::to_string(getuid()),
+                          absent);
 }
 
 Crash::~Crash() {

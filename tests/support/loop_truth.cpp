@@ -70,6 +70,10 @@ void check_loops(const std::string &compiler) {
                                  {"guided", "guided", 5},
                                  {"downwards", "static", 9, 607, -2}})
     check_loop(compiler, known);
+  const inspector::Loop collapsed =
+      Crash(build_stoppable(compiler, "loops.c"), "collapsed").snapshot().loops.at(0);
+  CHECK(collapsed.is_logical);
+  CHECK(collapsed.last == iterations - 1);
   CHECK(Crash(build_stoppable(compiler, "loops.c"), "afterwards").snapshot().loops.empty());
 }
 

@@ -73,6 +73,7 @@ struct Architecture {
   unsigned program_counter;
   std::uint32_t callee_saved;  // One bit per DWARF number.
   std::uint16_t system_call;   // The instruction's first two bytes.
+  std::uint8_t breakpoint;
   // Offset from the thread pointer of the pointer to the dynamic thread vector.
   std::uint64_t thread_vector;
   std::uint32_t tls_module_relocation;

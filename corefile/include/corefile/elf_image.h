@@ -26,6 +26,8 @@ class ElfImage {
   std::time_t modified() const { return file_ ? file_->modified() : 0; }
   Elf *elf() const { return elf_.get(); }
   std::vector<Section> sections(std::uint32_t type) const;
+  // Unlike a segment, a section tells code from the constants that follow it.
+  bool is_in_data_section(LinkAddress address) const;
   // The bytes from `address` to the end of its segment, if the process could not write to them.
   Bytes read_only_from(LinkAddress address) const;
 

@@ -48,6 +48,7 @@ class Object {
   Dwarf_Die type() const { return type_; }
   int tag() const;
   bool is_fortran() const;
+  bool is_scalar() const;
   bool is_pointer() const;
   bool is_reference() const;
   std::optional<Address> address() const { return address_; }

@@ -74,11 +74,12 @@ TEST_CASE("an overflow names the stack, its size and the cause, and the advice c
                  "stack_overflow",
                  {"worker's stack has 2 MiB", "recursive calls of descend", "OMP_STACKSIZE="}},
                 "", "OMP_STACKSIZE=2M");
-    check_crash(program,
-                {"worker_frame",
-                 "stack_overflow",
-                 {"frame of fill takes 24 MiB", "guard page", "OMP_STACKSIZE=64M"}},
-                "", "OMP_STACKSIZE=2M");
+    check_crash(
+        program,
+        {"worker_frame",
+         "stack_overflow",
+         {"frame of fill takes 24 MiB", "guard page", "OMP_STACKSIZE=64M", "ulimit -s 65536"}},
+        "", "OMP_STACKSIZE=2M");
     CHECK(run("OMP_STACKSIZE=64M " + quoted(program) + " worker_frame").status == 0);
     const std::string small_stack = "prlimit --stack=4194304:";
     check_crash(

@@ -39,9 +39,12 @@ TEST_CASE("locks behind C++ guards are named by their variables") {
     const Path program = build_stoppable(compiler, "faults/faults.cpp");
     check_hang(program, {"guards",
                          "deadlock",
-                         {"cells[1].lock, likely held by thread 1",
+                         {"(from faults.cpp:73) for lock cells[1].lock, likely held by thread 1 "
+                          "since faults.cpp:27 (from faults.cpp:71)",
                           "cells[0].lock, likely held by thread 0"},
                          true});
+    check_hang(program,
+               {"initialiser", "deadlock", {"left to wake thread 1", "__cxa_guard_acquire"}, true});
     check_hang(program, {"mutexes",
                          "deadlock",
                          {"right->mutex, held by thread 1", "left->mutex, held by thread 0"},
@@ -67,9 +70,9 @@ TEST_CASE("a healthy program stopped at a random moment gets no error") {
   const int moments = count_from("MOMENTS", 3);
   std::mt19937 random(static_cast<unsigned>(moments));
   for (const char *compiler : {"gcc -O2", "clang-19 -O2"}) {
-    for (const char *scenario :
-         {"contended", "criticals", "lock_across_barrier", "short_regions", "two_threads",
-          "hidden_calls", "ordered", "task_trees", "events", "nesting", "comings_and_goings"}) {
+    for (const char *scenario : {"contended", "criticals", "lock_across_barrier", "short_regions",
+                                 "two_threads", "hidden_calls", "ordered", "task_trees", "events",
+                                 "nesting", "conditions", "comings_and_goings"}) {
       for (int moment = 0; moment < moments; ++moment) {
         // Every other one is early, while threads are still starting.
         const std::string environment =
