@@ -34,7 +34,7 @@ try() { # PROGRAM ARGUMENT...
   echo "$1: $cores cores, $in_region of them in a region, $errors with an error"
 }
 
-try gm convert -size 3000x3000 plasma: -blur 0x8 -resize 50% -median 3 null:
+try gm convert -size 2000x2000 xc:gray +noise Gaussian -blur 0x8 -resize 50% -median 3 null:
 try par2 create -t4 -r40 "$scratch/data.par2" "$scratch/data"
 try fasttreeMP "$scratch/sequences"
 try cd-hit -T 2 -i "$scratch/sequences" -o "$scratch/clusters" -c 0.7

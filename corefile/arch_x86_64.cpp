@@ -57,8 +57,11 @@ std::optional<SignalContext> signal_context(const Memory &memory, Address stack_
   constexpr std::uint64_t user_code_segment = 0x33;
   const auto saved = memory.value<Saved>(stack_pointer);
   if (!saved || (saved->segments & 0xffffU) != user_code_segment) return std::nullopt;
+  constexpr std::uint64_t invalid_opcode = 6;
+  const bool is_arithmetic = saved->trap == 16 || saved->trap == 19;
+  const int trap_signal = is_arithmetic ? SIGFPE : saved->trap == invalid_opcode ? SIGILL : 0;
   return SignalContext{saved->trap == page_fault ? std::optional(saved->cr2) : std::nullopt,
-                       saved->signal, saved->code};
+                       trap_signal, saved->signal, saved->code};
 }
 
 }  // namespace

@@ -95,16 +95,16 @@ class PathFinder {
     path.start = *start;
     std::uint64_t rest = target_ - *start;
     std::string indices;
-    for (auto dimension = array.dimensions.rbegin(); dimension != array.dimensions.rend();
-         ++dimension) {
-      if (dimension->stride <= 0) return;
-      const std::uint64_t position = rest / static_cast<std::uint64_t>(dimension->stride);
-      if (position >= static_cast<std::uint64_t>(dimension->count.value_or(1))) return;
-      rest %= static_cast<std::uint64_t>(dimension->stride);
+    for (std::size_t rank = array.dimensions.size(); rank-- > 0;) {
+      const Object::Dimension &dimension = array.dimensions[rank];
+      if (dimension.stride <= 0) return;
+      const std::uint64_t position = rest / static_cast<std::uint64_t>(dimension.stride);
+      if (position >= static_cast<std::uint64_t>(dimension.count.value_or(1))) return;
+      rest %= static_cast<std::uint64_t>(dimension.stride);
       const std::string number = std::to_string(
-          static_cast<std::int64_t>(position + static_cast<std::uint64_t>(dimension->lower)));
-      indices = is_fortran ? (indices.empty() ? number : indices.insert(0, number + ","))
-                           : indices.append("[").append(number).append("]");
+          static_cast<std::int64_t>(position + static_cast<std::uint64_t>(dimension.lower)));
+      if (is_fortran) indices.insert(0, indices.empty() ? number : number + ',');
+      if (!is_fortran) indices.append("[").append(number).append("]");
     }
     path.text += is_fortran ? '(' + indices + ')' : indices;
     search(path, Object(array.first.activation(), array.first.declared_type(), target_ - rest),

@@ -185,17 +185,23 @@ class ConstructReader::Replay {
           advance(level, step, path);
           continue;
         }
-        // A call can come back in several states, each of which goes on by itself.
-        const auto go_on = [&](Path after) {
-          after.at = step.next;
-          if (!step.returns) return keep(level, after);
+        take_call(level, step, path, [&](Path &after) {
           if (to_return) visit(step, after);
-        };
-        if (step.next != Step::nowhere || (step.returns && to_return))
-          call(level, step, path, go_on);
+        });
         break;
       }
     }
+  }
+
+  // A call can come back in several states, each of which goes on by itself.
+  template <class Visitor>
+  void take_call(Level &level, const Step &step, Path &path, const Visitor &after_tail_call) {
+    if (step.next == Step::nowhere && !step.returns) return;
+    call(level, step, path, [&](Path after) {
+      after.at = step.next;
+      if (step.returns) return after_tail_call(after);
+      keep(level, after);
+    });
   }
 
   void keep(Level &level, const Path &path) {

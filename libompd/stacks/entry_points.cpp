@@ -99,8 +99,9 @@ bool symbol_matches(std::string_view pattern, std::string_view symbol) {
   symbol.remove_suffix(symbol.size() - std::min(symbol.size(), symbol.find('@')));
   const std::size_t star = pattern.find('*');
   if (star == std::string_view::npos) return pattern == symbol;
-  return symbol.size() + 1 >= pattern.size() && symbol.starts_with({pattern.data(), star}) &&
-         symbol.ends_with({pattern.data() + star + 1, pattern.size() - star - 1});
+  const auto wildcard = pattern.begin() + star;
+  return symbol.size() + 1 >= pattern.size() && symbol.starts_with({pattern.begin(), wildcard}) &&
+         symbol.ends_with({wildcard + 1, pattern.end()});
 }
 
 const EntryPoint *find_entry_point(std::string_view symbol) {

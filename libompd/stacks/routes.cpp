@@ -150,15 +150,16 @@ class Routes::Builder {
     const std::uint32_t kept = goal.kind == Goal::Kind::place ? x86::callee_saved : 0;
     for (unsigned pass = 0; pass < pass_limit; ++pass) {
       bool changed = false;
-      for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
-        const auto before = std::pair(step->leads_to_goal, step->lasting);
-        for (const std::uint32_t index : {step->next, step->taken}) {
+      for (std::size_t at = steps.size(); at-- > 0;) {
+        Step &step = steps[at];
+        const auto before = std::pair(step.leads_to_goal, step.lasting);
+        for (const std::uint32_t index : {step.next, step.taken}) {
           if (index == Step::nowhere) continue;
           const Step &later = steps_[index];
-          step->leads_to_goal = step->leads_to_goal || later.leads_to_goal;
-          step->lasting |= later.is_goal ? kept : later.lasting & ~later.instruction.written;
+          step.leads_to_goal = step.leads_to_goal || later.leads_to_goal;
+          step.lasting |= later.is_goal ? kept : later.lasting & ~later.instruction.written;
         }
-        changed = changed || before != std::pair(step->leads_to_goal, step->lasting);
+        changed = changed || before != std::pair(step.leads_to_goal, step.lasting);
       }
       if (!changed) return true;
     }

@@ -35,10 +35,8 @@ void find_fork(const Case &input, Findings &findings) {
             (region.left_in_parent.size() == 1 ? "thread " : "threads ") +
             ranges_of(region.left_in_parent) + '.',
         "libgomp kept its pool from a region before the fork, and waits for its threads forever."};
-    if (primary->place &&
-        !(primary->wait && primary->wait->kind == Wait::Kind::barrier &&
-          primary->wait->barrier == Wait::Barrier::final) &&
-        primary->openmp && primary->openmp->state != "overhead")
+    const bool is_in_body = !primary->wait || primary->wait->barrier != Wait::Barrier::final;
+    if (primary->place && is_in_body && primary->openmp && primary->openmp->state != "overhead")
       input.narrator.add_place(finding, *primary->place);
     input.narrator.add_place(finding, region.site);
     input.narrator.involve(finding, {primary});

@@ -26,15 +26,15 @@ std::vector<Holder> choose(const std::vector<Holder> &candidates, LockId lock, b
   return found[found[0].empty() ? 1 : 0];
 }
 
-}  // namespace
-
-LockHolders::LockHolders(const Snapshot &snapshot) : holdings_(snapshot.locks.size()) {
-  if (snapshot.locks.empty()) return;
+// The locks that threads may hold.
+struct Evidence {
   std::map<Address, std::vector<Holder>> by_address;
   std::map<ConstructKind, std::vector<Holder>> by_kind;
   std::map<ConstructKind, std::vector<Holder>> without_address;
-  for (const Thread &thread : snapshot.threads) {
-    bool is_unclear = !thread.constructs_complete && !(thread.openmp && thread.openmp->idle());
+
+  // Returns whether the thread holds a lock whose address is lost.
+  bool add(const Thread &thread) {
+    bool is_unclear = false;
     for (const OpenConstruct &construct : thread.constructs) {
       if (construct.kind > ConstructKind::mutex) continue;
       (construct.variable ? by_address[*construct.variable] : without_address[construct.kind])
@@ -42,16 +42,11 @@ LockHolders::LockHolders(const Snapshot &snapshot) : holdings_(snapshot.locks.si
       by_kind[construct.kind].push_back({&thread, &construct});
       is_unclear = is_unclear || (!construct.variable && construct.kind != ConstructKind::mutex);
     }
-    if (thread.wait && thread.wait->kind == Wait::Kind::lock && !thread.wait->is_blocked) {
-      holdings_[thread.wait->lock].possible.push_back(&thread);
-      is_unclear = is_unclear || !snapshot.locks[thread.wait->lock].address;
-    }
-    if (is_unclear) unclear_.push_back(&thread);
+    return is_unclear;
   }
 
-  for (LockId id = 0; id < holdings_.size(); ++id) {
+  void judge(const Snapshot &snapshot, LockId id, Holding &holding) {
     const Lock &lock = snapshot.locks[id];
-    Holding &holding = holdings_[id];
     const std::vector<Holder> &exact = by_address[lock.address.value_or(Address{})];
     if (lock.recorded_holder) {
       holding.is_recorded = holding.is_clear = true;
@@ -59,7 +54,7 @@ LockHolders::LockHolders(const Snapshot &snapshot) : holdings_(snapshot.locks.si
       const auto seen = std::ranges::find(exact, thread, &Holder::thread);
       if (thread != nullptr)
         holding.likeliest = {seen != exact.end() ? *seen : Holder{thread, nullptr}};
-      continue;
+      return;
     }
     for (const Holder &holder : exact) holding.possible.push_back(holder.thread);
     holding.likeliest = choose(exact, id, true);
@@ -70,6 +65,23 @@ LockHolders::LockHolders(const Snapshot &snapshot) : holdings_(snapshot.locks.si
     if (holding.likeliest.empty()) holding.likeliest = choose(exact, id, false);
     if (holding.likeliest.empty()) holding.likeliest = choose(vague, id, false);
   }
+};
+
+}  // namespace
+
+LockHolders::LockHolders(const Snapshot &snapshot) : holdings_(snapshot.locks.size()) {
+  if (snapshot.locks.empty()) return;
+  Evidence evidence;
+  for (const Thread &thread : snapshot.threads) {
+    const bool is_idle = thread.openmp && thread.openmp->idle();
+    bool is_unclear = evidence.add(thread) || (!thread.constructs_complete && !is_idle);
+    if (thread.wait && thread.wait->kind == Wait::Kind::lock && !thread.wait->is_blocked) {
+      holdings_[thread.wait->lock].possible.push_back(&thread);
+      is_unclear = is_unclear || !snapshot.locks[thread.wait->lock].address;
+    }
+    if (is_unclear) unclear_.push_back(&thread);
+  }
+  for (LockId id = 0; id < holdings_.size(); ++id) evidence.judge(snapshot, id, holdings_[id]);
 }
 
 }  // namespace inspector

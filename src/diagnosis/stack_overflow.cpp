@@ -1,4 +1,5 @@
 // A thread that needed more stack than it has.
+#include <array>
 #include <bit>
 
 #include "diagnosis/rules.h"
@@ -9,6 +10,17 @@ namespace {
 constexpr std::uint64_t mebibyte = 1U << 20U;
 // Fewer calls of one function than this are no recursion worth the name.
 constexpr std::size_t deep_recursion = 16;
+
+std::string describe_stack(const Overflow &overflow) {
+  const std::string stack =
+      std::array{"The process's own stack", "This worker's stack", "This thread's stack"}.at(
+          static_cast<std::size_t>(overflow.stack));
+  if (!overflow.size)
+    return stack + " could not grow to the " + size_words(overflow.needed) + " that it needs.";
+  return stack + " has " + size_words(*overflow.size) +
+         (overflow.skipped_guard ? ", and it needs at least " + size_words(overflow.needed) + '.'
+                                 : ", and is full.");
+}
 
 std::string remedy(const Overflow &overflow, bool is_recursion, bool in_team, bool is_body) {
   // What the thread had come to need when it stopped is only a lower bound.
@@ -42,22 +54,9 @@ void find_stack_overflows(const Case &input, Findings &findings) {
     const Thread &thread = *input.snapshot.find_thread(overflow.tid);
     Finding finding("stack_overflow", Severity::error, true);
     finding.title = "Stack overflow" + narrator.in(thread.place);
-    const std::string stack = overflow.stack == Overflow::Stack::worker ? "This worker's stack"
-                              : overflow.stack == Overflow::Stack::process
-                                  ? "The process's own stack"
-                                  : "This thread's stack";
     const bool is_recursion =
         overflow.repeats >= deep_recursion && overflow.largest_size < overflow.needed / 2;
-    finding.details = {narrator.setting(thread)};
-    if (!overflow.size) {
-      finding.details.push_back(stack + " could not grow to the " + size_words(overflow.needed) +
-                                " that it needs.");
-    } else {
-      finding.details.push_back(
-          stack + " has " + size_words(*overflow.size) +
-          (overflow.skipped_guard ? ", and it needs at least " + size_words(overflow.needed) + '.'
-                                  : ", and is full."));
-    }
+    finding.details = {narrator.setting(thread), describe_stack(overflow)};
     const Frame &culprit =
         input.snapshot.frames[is_recursion ? overflow.commonest_frame : overflow.largest_frame];
     const std::string function = culprit.location.function.empty()

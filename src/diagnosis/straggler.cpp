@@ -48,6 +48,24 @@ void remark_on_dependences(const Case &input, RegionId region, const Threads &wa
   findings.push_back(std::move(finding));
 }
 
+// A lock's holder may be outside the region. Returns a sentence for each of the first few.
+std::vector<std::string> add_holders(const Case &input, const Threads &waiting, Threads &working) {
+  std::vector<std::string> held;
+  for (const Thread *thread : waiting) {
+    const Thread *holder = thread->wait && thread->wait->kind == Wait::Kind::lock
+                               ? input.graph.holding(thread->wait->lock).holder()
+                               : nullptr;
+    if (holder == nullptr || holder->wait || held.size() == 2) continue;
+    const std::string sentence =
+        capitalised(input.narrator.name(*holder)) +
+        (input.graph.holding(thread->wait->lock).is_recorded ? " holds " : " likely holds ") +
+        lock_words(input.snapshot.locks[thread->wait->lock]) + '.';
+    if (std::ranges::count(held, sentence) == 0) held.push_back(sentence);
+    if (std::ranges::count(working, holder) == 0) working.push_back(holder);
+  }
+  return held;
+}
+
 }  // namespace
 
 void find_stragglers(const Case &input, Findings &findings) {
@@ -78,19 +96,7 @@ void find_stragglers(const Case &input, Findings &findings) {
   for (auto &[region, group] : groups) {
     auto &[working, waiting] = group;
     const std::size_t members = working.size();
-    std::vector<std::string> held;
-    for (const Thread *thread : waiting) {
-      const Thread *holder = thread->wait && thread->wait->kind == Wait::Kind::lock
-                                 ? input.graph.holding(thread->wait->lock).holder()
-                                 : nullptr;
-      if (holder == nullptr || holder->wait || held.size() == 2) continue;
-      const std::string sentence =
-          capitalised(input.narrator.name(*holder)) +
-          (input.graph.holding(thread->wait->lock).is_recorded ? " holds " : " likely holds ") +
-          lock_words(snapshot.locks[thread->wait->lock]) + '.';
-      if (std::ranges::count(held, sentence) == 0) held.push_back(sentence);
-      if (std::ranges::count(working, holder) == 0) working.push_back(holder);
-    }
+    const std::vector<std::string> held = add_holders(input, waiting, working);
     if (working.empty()) remark_on_dependences(input, region, waiting, findings);
     if (working.empty() || members > waiting.size()) continue;
 

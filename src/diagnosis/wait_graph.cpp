@@ -213,7 +213,8 @@ void WaitGraph::find_stuck() {
     free.pop_back();
     is_stuck_[id] = false;
     for (const NodeId other : needed_by[id]) {
-      if (missing[other] != 0 && --missing[other] == 0) free.push_back(other);
+      if (missing[other] == 1) free.push_back(other);
+      if (missing[other] != 0) --missing[other];
     }
   }
 }

@@ -68,7 +68,10 @@ class AbortReader {
     if (const std::string message = aborts && sent_signal ? library_message() : "";
         !message.empty())
       return found(Cause::c_library, message);
-    return sent_signal && (aborts || raises) ? found(Cause::program, "") : std::nullopt;
+    // A handler that ends the process does so because of the signal that it caught.
+    const bool in_handler = std::ranges::any_of(frames, &corefile::StackFrame::signal_trampoline);
+    return sent_signal && !in_handler && (aborts || raises) ? found(Cause::program, "")
+                                                            : std::nullopt;
   }
 
  private:
@@ -159,12 +162,19 @@ class AbortReader {
   std::size_t depth_ = 0;
 };
 
+void show_under_handler(Sources &sources, Thread &thread) {
+  const auto &frames = sources.context_of(thread).stack.frames;
+  auto frame = std::ranges::find_if(frames, &corefile::StackFrame::signal_trampoline);
+  while (frame != frames.end() && !sources.is_in_program(*frame)) ++frame;
+  if (frame != frames.end()) thread.place = sources.stacks.place_at(*frame);
+}
+
 }  // namespace
 
 void read_aborts(Sources &sources) {
   Snapshot &snapshot = sources.snapshot;
   std::vector<std::optional<bool>> is_ending(snapshot.stacks.size());
-  for (const Thread &thread : snapshot.threads) {
+  for (Thread &thread : snapshot.threads) {
     const bool has_faulted = std::ranges::count(snapshot.faults, thread.tid, &Fault::tid) != 0;
     const bool sent_signal = snapshot.crash && !snapshot.crash->external &&
                              snapshot.crash->tid == thread.tid && !has_faulted;
@@ -176,8 +186,10 @@ void read_aborts(Sources &sources) {
       snapshot.aborts.insert(sent_signal ? snapshot.aborts.begin() : snapshot.aborts.end(), *abort);
     // A handler has passed on a signal that came from outside.
     if (!abort && sent_signal && snapshot.crash->sender_pid &&
-        sources.context_of(thread).stack.end == StackEnd::complete)
+        sources.context_of(thread).stack.end == StackEnd::complete) {
       snapshot.crash->external = true;
+      show_under_handler(sources, thread);
+    }
   }
 }
 

@@ -110,7 +110,7 @@ class Classifier {
       if (cause == Cause::unknown || !is_sure) continue;
       fault_.address = cause == Cause::misaligned ? access.address : address;
       fault_.writes = access.writes;
-      return is(cause, SIGSEGV);
+      return is(cause, cause == Cause::past_end_of_file ? SIGBUS : SIGSEGV);
     }
     if (operation.destination && !is_canonical(*operation.destination)) {
       fault_.address = operation.destination;
@@ -131,11 +131,13 @@ class Classifier {
     if (account_.signal == SIGBUS) return is_file ? Cause::past_end_of_file : Cause::unknown;
     const corefile::CoreFile::Segment *segment = core.segment_at(address);
     // gcore leaves out mappings that cannot be read, and files that have not changed.
+    const bool may_be_bus_error = is_file && account_.signal == 0 && address == account_.address;
     if (segment == nullptr && is_file) return writes ? Cause::read_only : Cause::unknown;
     if (segment == nullptr)
       return account_.code == SEGV_ACCERR ? Cause::forbidden : Cause::unmapped;
     if (!segment->readable) return Cause::forbidden;
-    return writes && !segment->writable ? Cause::read_only : Cause::unknown;
+    if (writes && !segment->writable) return Cause::read_only;
+    return may_be_bus_error ? Cause::past_end_of_file : Cause::unknown;
   }
 
   const corefile::Process &process_;
@@ -177,6 +179,28 @@ void locate(Sources &sources, const Thread &thread, Fault &fault) {
   }
 }
 
+// Of the signal that ended the process.
+Account last_account(Sources &sources, const ThreadContext &context, const corefile::Signal &last) {
+  const bool from_processor = last.code.value_or(SI_KERNEL) > 0;
+  if (from_processor) return {last.number, last.code.value_or(0), last.fault_address, true};
+  // A handler that raises the signal again and returns brings the thread back to its fault.
+  const int code =
+      last.number == SIGFPE
+          ? sources.process().architecture().float_exception(context.thread->float_registers)
+          : 0;
+  return {last.number, code, std::nullopt,
+          last.number == SIGILL && sources.is_in_program(context.stack.frames.front())};
+}
+
+// Of a signal whose handler is still running. `raised_again` is 0 unless that has passed it on.
+Account caught_account(const corefile::SignalContext &saved, int raised_again) {
+  const bool is_confirmed =
+      raised_again != 0 && saved.stated_signal == raised_again && saved.stated_code > 0;
+  return {saved.trap_signal != 0 ? saved.trap_signal : raised_again,
+          is_confirmed ? saved.stated_code : 0, saved.page_fault,
+          saved.trap_signal != 0 || (is_confirmed && raised_again != SIGSEGV)};
+}
+
 void read_thread(Sources &sources, Thread &thread) {
   const corefile::Process &process = sources.process();
   const corefile::Architecture &architecture = process.architecture();
@@ -189,23 +213,14 @@ void read_thread(Sources &sources, Thread &thread) {
 
   std::vector<Fault> faults;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
-    if (!frames[depth].interrupted || (depth == 0 && !took_signal)) continue;
-    Account account{last.number, from_processor ? last.code.value_or(0) : 0, last.fault_address,
-                    from_processor};
-    // A handler that raises the signal again and returns brings the thread back to its fault.
-    if (depth == 0 && !from_processor && last.number == SIGFPE)
-      account.code = architecture.float_exception(context.thread->float_registers);
-    if (depth == 0 && !from_processor && last.number == SIGILL)
-      account.from_processor = sources.is_in_program(frames[0]);
-    if (depth > 0) {
-      const auto saved = architecture.signal_context(process, frames[depth - 1].stack_pointer);
-      if (!saved) continue;
-      const bool is_raised_again = took_signal && !from_processor;
-      const bool is_confirmed =
-          is_raised_again && saved->stated_signal == last.number && saved->stated_code > 0;
-      account = {is_raised_again ? last.number : 0, is_confirmed ? saved->stated_code : 0,
-                 saved->page_fault, is_confirmed && last.number != SIGSEGV};
-    }
+    if (!frames[depth].interrupted) continue;
+    const auto saved = depth > 0
+                           ? architecture.signal_context(process, frames[depth - 1].stack_pointer)
+                           : std::nullopt;
+    if (depth == 0 ? !took_signal : !saved) continue;
+    const Account account =
+        saved ? caught_account(*saved, took_signal && !from_processor ? last.number : 0)
+              : last_account(sources, context, last);
     Fault fault;
     const auto registers = sources.debuggee.unwinder()
                                .registers_at(context.stack, depth)

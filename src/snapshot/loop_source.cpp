@@ -28,6 +28,16 @@ bool is_loop_directive(std::string_view line, bool is_fortran) {
   return text.starts_with(is_fortran ? "do" : "for");
 }
 
+int commas_outside_parentheses(std::string_view text) {
+  int depth = 0;
+  int commas = 0;
+  for (const char character : text) {
+    depth += character == '(' ? 1 : character == ')' ? -1 : 0;
+    commas += character == ',' && depth == 0 ? 1 : 0;
+  }
+  return commas;
+}
+
 // The name that ends before the first '='.
 std::string assigned_name(std::string_view statement) {
   std::size_t end = statement.find('=');
@@ -69,8 +79,8 @@ std::optional<std::string> open_fortran_loop(Lines lines) {
     if (const std::size_t colon = text.find(":do"); colon < text.find_first_of("(="))
       text.erase(0, colon + 1);
     const std::size_t equals = text.find('=');
-    const bool counts = equals != std::string::npos &&
-                        text.find(',', equals) != std::string::npos && text.find('(') > equals;
+    const bool counts =
+        equals != std::string::npos && commas_outside_parentheses(text.substr(equals)) > 0;
     if (text == "do" || text.starts_with("dowhile(") || text.starts_with("doconcurrent(") ||
         (text.starts_with("do") && counts)) {
       labels.push_back(text.substr(2, text.find_first_not_of(digits, 2) - 2));
@@ -94,14 +104,8 @@ LoopSource describe(Lines directive_on, std::size_t line, const std::string &hea
   const auto [end, error] = std::from_chars(bounds.begin(), bounds.end(), first);
   if (error == std::errc{} && end != bounds.end() && (*end == ',' || *end == ';'))
     loop.first = first;
-  int depth = 0;
-  int commas = 0;
-  for (const char character : bounds) {
-    depth += character == '(' ? 1 : character == ')' ? -1 : 0;
-    commas += character == ',' && depth == 0 ? 1 : 0;
-  }
-  loop.is_renumbered =
-      is_fortran && commas > 1 && !bounds.ends_with(",1") && !bounds.ends_with(",-1");
+  loop.is_renumbered = is_fortran && commas_outside_parentheses(bounds) > 1 &&
+                       !bounds.ends_with(",1") && !bounds.ends_with(",-1");
   for (const std::string_view part : directive_on) {
     if (part.starts_with(header)) break;
     const std::string clauses = squeezed(part);

@@ -49,7 +49,7 @@ std::string size_words(std::uint64_t bytes) {
   constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
   if (bytes < 1024) return counted(bytes, "byte");
   std::size_t unit = 0;
-  for (; bytes >= 1024 * 1000; bytes /= 1024) ++unit;
+  for (; bytes >= std::uint64_t{1024} * 1000; bytes /= 1024) ++unit;
   const std::uint64_t tenths = (bytes * 10 + 512) / 1024;
   const bool is_whole = tenths % 10 == 0 || tenths >= 1000;
   return std::to_string(tenths / 10) + (is_whole ? "" : '.' + std::to_string(tenths % 10)) + ' ' +

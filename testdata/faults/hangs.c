@@ -372,6 +372,11 @@ SCENARIO slow_holder(void) {
   }
 }
 
+SCENARIO busy_with_watchdog(void) {
+  signal(SIGQUIT, give_up);
+  slow_holder();
+}
+
 SCENARIO forked(void) {
   for (int round = 0; round < 2; round++) {
 #pragma omp parallel for num_threads(3) schedule(dynamic)  // forked
@@ -411,5 +416,6 @@ int main(int argc, char **argv) {
   RUN(lost_event);
   RUN(endless_iteration);
   RUN(slow_holder);
+  RUN(busy_with_watchdog);
   RUN(forked);
 }

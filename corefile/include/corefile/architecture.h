@@ -61,6 +61,7 @@ struct Operation {
 struct SignalContext {
   // The processor's last fault in the thread, which is only this signal's if that was a fault.
   std::optional<Address> page_fault;
+  int trap_signal = 0;  // If that was an arithmetic or instruction fault.
   // These are stale unless the handler asked for a siginfo_t.
   int stated_signal = 0;
   int stated_code = 0;

@@ -20,12 +20,8 @@ const std::vector<Expected> faults{
     {"in_library", "invalid_access", {"Null pointer read", "inside"}, true},
     {"division", "invalid_access", {"Integer division by zero", "SIGFPE"}, true},
     {"trap", "invalid_access", {"Trap instruction"}},
-};
-
-// A handler that is given no siginfo_t and then aborts leaves nothing to tell these from a timer's.
-const std::vector<Expected> faults_that_need_their_signal{
     {"short_file", "invalid_access", {"Bus error", "SIGBUS"}, true},
-    {"float_division", "invalid_access", {"Floating-point division by zero"}, true},
+    {"float_division", "invalid_access", {"Floating-point", "SIGFPE"}, true},
     {"illegal", "invalid_access", {"Illegal instruction", "rsm"}, true},
 };
 
@@ -41,10 +37,8 @@ TEST_SUITE_BEGIN("crashes");
 TEST_CASE("each kind of fault is named, with its construct") {
   for (const std::string &compiler : both_runtimes) {
     CAPTURE(compiler);
-    for (const auto *list : {&faults, &faults_that_need_their_signal}) {
-      for (const Expected &expected : *list)
-        check_crash(build_stoppable(compiler, "faults/crashes.c"), expected);
-    }
+    for (const Expected &expected : faults)
+      check_crash(build_stoppable(compiler, "faults/crashes.c"), expected);
   }
 }
 
@@ -52,9 +46,6 @@ TEST_CASE("the first fault is reported when a handler caught it") {
   const Path program = build_stoppable("gcc -O2", "faults/crashes.c");
   for (const char *handler : {"on_return", "at_once", "abort"}) {
     for (const Expected &expected : faults) check_crash(program, expected, handler);
-    if (handler == std::string("abort")) continue;
-    for (const Expected &expected : faults_that_need_their_signal)
-      check_crash(program, expected, handler);
   }
   check_crash(program, {"main_recursion", "stack_overflow", {"recursive calls of descend"}},
               "at_once");
