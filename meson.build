@@ -23,3 +23,14 @@ subdir('cli')
 if import('fs').exists('/usr/include/doctest/doctest.h') or cxx.has_header('doctest/doctest.h')
   subdir('tests')
 endif
+
+if find_program('nvcc', required: get_option('kernels')).found()
+  run_command('scripts/install-cuda.sh', check: true)
+  custom_target(
+    'kernels',
+    output: 'kernels',
+    command: [find_program('scripts/build-kernels.sh'), '@OUTPUT@'],
+    depend_files: ['testdata/cuda/kernels.c', 'testdata/cuda/plain.cu'],
+    build_by_default: true,
+  )
+endif

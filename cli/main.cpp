@@ -20,6 +20,7 @@ enum ExitCode { reported = 0, unreadable_input = 1, wrong_usage = 2 };
 struct InspectArguments {
   std::string core;
   std::optional<std::string> program;
+  std::optional<std::string> gpu_core;
   bool json = false;
   bool locals = false;
   std::vector<std::string> views;
@@ -48,13 +49,16 @@ void write_out(std::string_view text) {
 }
 
 ExitCode inspect(InspectArguments &arguments) {
-  const inspector::Snapshot snapshot = inspector::take_snapshot(
-      arguments.core == "-" ? "/dev/stdin" : arguments.core, arguments.program, arguments.locals);
+  if (arguments.core.empty())
+    arguments.core = std::exchange(arguments.gpu_core, std::nullopt).value_or("");
+  const inspector::Snapshot snapshot =
+      inspector::take_snapshot(arguments.core == "-" ? "/dev/stdin" : arguments.core,
+                               arguments.program, arguments.locals, arguments.gpu_core);
   const auto shows = [&](const char *name) {
     return std::ranges::count(arguments.views, name) != 0;
   };
-  inspector::View view{shows("threads"), shows("regions"),      shows("tasks"),
-                       shows("icvs"),    shows("control-vars"), std::nullopt};
+  inspector::View view{shows("threads"),      shows("regions"), shows("tasks"),  shows("icvs"),
+                       shows("control-vars"), std::nullopt,     shows("devices")};
   if (arguments.tid) {
     view.thread = inspector::ThreadId{*arguments.tid};
     if (std::ranges::count(snapshot.threads, view.thread, &inspector::Thread::tid) == 0) {
@@ -83,9 +87,12 @@ int run(int argc, char **argv) {
   InspectArguments arguments;
   CLI::App *command =
       app.add_subcommand("inspect", "Report the cause, threads, teams and stacks in a core file");
-  command->add_option("CORE", arguments.core, "The core file")->required()->type_name("");
+  command->add_option("CORE", arguments.core, "The core file, of a process or of a GPU")
+      ->type_name("");
   command->add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
       ->type_name("");
+  command->add_option("--gpu-core", arguments.gpu_core, "The CUDA core, if it is not beside CORE")
+      ->type_name("FILE");
   command->add_flag("--json", arguments.json, "Write JSON instead of text");
   command->add_flag("--locals", arguments.locals,
                     "Show arguments and variables, which may be private");
@@ -96,12 +103,13 @@ int run(int argc, char **argv) {
   command->add_option("--view", arguments.views, "Show only these, separated by commas")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars"}))
+      ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars", "devices"}))
       ->type_name("VIEW");
   command->add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
 
   try {
     app.parse(argc, argv);
+    if (arguments.core.empty() && !arguments.gpu_core) throw CLI::RequiredError("CORE");
   } catch (const CLI::Success &request) {
     return app.exit(request);
   } catch (const CLI::ParseError &error) {

@@ -24,6 +24,17 @@ std::string demangle_cxx(const std::string &symbol) {
 
 }  // namespace
 
+std::string device_source_name(std::string_view symbol) {
+  // nvcc names a function that lies within its kernel "$KERNEL$FUNCTION".
+  if (symbol.starts_with('$')) symbol.remove_prefix(symbol.rfind('$') + 1);
+  for (const std::string_view suffix : {"_$_", "$", "_debug__", "_omp_outlined"})
+    symbol = symbol.substr(0, symbol.find(suffix));
+  // NVHPC's are "nvkernel_FUNCTION_F1L12_2".
+  if (constexpr std::string_view prefix = "nvkernel_"; symbol.starts_with(prefix))
+    symbol = symbol.substr(prefix.size(), symbol.rfind("_F") - prefix.size());
+  return source_name(symbol);
+}
+
 std::string type_name(const std::string &mangled) {
   // GCC marks a type that is local to its file.
   return demangle_cxx(mangled.substr(mangled.starts_with('*') ? 1 : 0));

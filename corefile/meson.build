@@ -1,6 +1,12 @@
 elfutils = [dependency('libdw'), dependency('libelf')]
 demangler = cxx.find_library('iberty', has_headers: 'libiberty/demangle.h')
 
+# Debian's shared libarchive needs an XML library, which takes longer to load than a report does.
+archive = [cxx.find_library('archive', static: true, has_headers: 'archive.h')]
+foreach name : ['zstd', 'lz4', 'lzma', 'z']
+  archive += cxx.find_library(name, static: true)
+endforeach
+
 corefile_include = include_directories('include')
 corefile = declare_dependency(
   include_directories: corefile_include,
@@ -10,7 +16,10 @@ corefile = declare_dependency(
     'arch_x86_64.cpp',
     'call_frame_info.cpp',
     'compile_unit.cpp',
+    'compression.cpp',
     'core_file.cpp',
+    'cuda/cubin.cpp',
+    'cuda/gpu_core.cpp',
     'debug_info.cpp',
     'demangle.cpp',
     'dwarf_expression.cpp',
@@ -34,6 +43,6 @@ corefile = declare_dependency(
     'variables.cpp',
     'x86_64_code.cpp',
     include_directories: corefile_include,
-    dependencies: [elfutils, demangler, zydis],
+    dependencies: [elfutils, demangler, zydis, archive],
   ),
 )

@@ -40,6 +40,7 @@ class ModuleFinder {
     add_vdso();
     if (notes_.mappings.empty()) add_unmapped_executable();
     add_from_loader_list();
+    attach_offloaded_code();
     return std::move(modules_);
   }
 
@@ -132,6 +133,32 @@ class ModuleFinder {
     }
     std::ranges::move(unlisted, std::back_inserter(modules_));
     sort_by_start(modules_);
+  }
+
+  // libomptarget loads code for the host as a device from a temporary copy of a part of the
+  // program.
+  void attach_offloaded_code() {
+    constexpr std::uint32_t offloading_section = 0x6fff4c0b;
+    for (Module &module : modules_) {
+      const auto loaded = !module.image && module.file_name().starts_with("tmpfile_")
+                              ? headers_of(module)
+                              : std::nullopt;
+      for (auto owner = modules_.begin(); loaded && !module.image && owner != modules_.end();
+           ++owner) {
+        for (const auto &section : owner->image ? owner->image->sections(offloading_section)
+                                                : std::vector<ElfImage::Section>{})
+          attach_embedded(module, *loaded, section.contents);
+      }
+    }
+  }
+
+  static void attach_embedded(Module &module, const ElfHeaders &loaded, Bytes bytes) {
+    for (std::size_t at = 0;
+         !module.image && (at = as_text(bytes).find(ELFMAG, at)) != std::string_view::npos; ++at) {
+      const auto headers = ElfHeaders::parse(slice(bytes, at));
+      if (headers && loaded.same_build(*headers)) module.image = try_open(slice(bytes, at));
+      if (module.image) module.file_status = Module::FileStatus::found;
+    }
   }
 
   // `range` serves for a module whose headers are neither in the core nor on disk.

@@ -1,6 +1,7 @@
 libompd_include = include_directories('include')
 libompd_libraries = both_libraries(
   'ompd',
+  'api/devices.cpp',
   'api/icvs.cpp',
   'api/library.cpp',
   'api/regions.cpp',
@@ -9,6 +10,7 @@ libompd_libraries = both_libraries(
   'api/tasks.cpp',
   'api/threads.cpp',
   'api/waits.cpp',
+  'cuda/cuda.cpp',
   'executions.cpp',
   'global_icvs.cpp',
   'libgomp/icvs.cpp',
@@ -31,6 +33,7 @@ libompd_libraries = both_libraries(
   'libomp/waiting_tasks.cpp',
   'libomp/waits.cpp',
   'loops.cpp',
+  'offload/mappings.cpp',
   'runtime.cpp',
   'settings/settings.cpp',
   'settings/values.cpp',

@@ -20,7 +20,7 @@ struct Thread {
   Address record = 0;  // 0 for an initial thread that has not met the runtime yet.
   Address pthread = 0;
 
-  Address identity() const { return pthread; }
+  auto identity() const { return std::pair(pthread, record); }
 };
 
 struct Region {

@@ -21,6 +21,11 @@ struct Execution {
   bool follows_directly = true;
 };
 
+namespace cuda {
+class Cuda;
+}
+
+// A device keeps less than a host does, so most questions have "nothing" as their default answer.
 class Runtime {
  public:
   Runtime(const Runtime &) = delete;
@@ -28,11 +33,15 @@ class Runtime {
 
   // Stands in for a virtual destructor, which would bring in operator delete.
   virtual void release() = 0;
+  virtual cuda::Cuda *as_device() { return nullptr; }
+  // If not, the region's size is only the most that it can be.
+  virtual bool knows_size(const Region & /*region*/) { return true; }
+  virtual bool owns_code(Address address) { return code_.at(address).in_runtime(); }
   // The value of _OPENMP that the runtime displays.
   virtual ompd_word_t omp_version() const = 0;
 
   // Unavailable for a thread that is not the runtime's.
-  virtual Result<Thread> find_thread(Address pthread) = 0;
+  virtual Result<Thread> find_thread(Address /*pthread*/) { return ompd_rc_unsupported; }
   // Unavailable for an idle thread.
   virtual Result<Membership> membership(const Thread &thread) = 0;
   // Unavailable at level 0.
@@ -43,18 +52,26 @@ class Runtime {
 
   virtual Result<Task> implicit_task(const Region &region, int thread_num) = 0;
   // The task of `region` whose record is at an address that the runtime stored.
-  virtual Result<Task> task_at(Address record, const Region &region) = 0;
-  virtual Result<TaskRecord> read_task(Address record) = 0;
-  virtual Address outer_taskgroup(Address taskgroup) = 0;
+  virtual Result<Task> task_at(Address /*record*/, const Region & /*region*/) {
+    return ompd_rc_unavailable;
+  }
+  virtual Result<TaskRecord> read_task(Address /*record*/) { return ompd_rc_unavailable; }
+  virtual Address outer_taskgroup(Address /*taskgroup*/) { return 0; }
   // The region's queued tasks, and any detached ones that no other task leads to.
-  virtual ompd_rc_t visit_waiting(const Region &region, RecordSink sink) = 0;
-  virtual ompd_rc_t visit_dependents(Address record, RecordSink sink) = 0;
-  virtual ompd_rc_t visit_detached_children(const Task &task, RecordSink sink) = 0;
+  virtual ompd_rc_t visit_waiting(const Region & /*region*/, RecordSink /*sink*/) {
+    return ompd_rc_ok;
+  }
+  virtual ompd_rc_t visit_dependents(Address /*record*/, RecordSink /*sink*/) { return ompd_rc_ok; }
+  virtual ompd_rc_t visit_detached_children(const Task & /*task*/, RecordSink /*sink*/) {
+    return ompd_rc_ok;
+  }
 
   virtual Result<ompd_word_t> task_icv(const Task &task, TaskIcv icv) = 0;
-  virtual Result<ompd_word_t> thread_icv(const Thread &thread, ThreadIcv icv) = 0;
+  virtual Result<ompd_word_t> thread_icv(const Thread & /*thread*/, ThreadIcv /*icv*/) {
+    return ompd_rc_unavailable;
+  }
   // For affinity_format, the address of the text.
-  virtual Result<ompd_word_t> global_icv(GlobalIcv icv) = 0;
+  virtual Result<ompd_word_t> global_icv(GlobalIcv /*icv*/) { return ompd_rc_unavailable; }
 
   // Only libomp has OMPT. These give the address of a tool's ompt_data_t.
   virtual Result<Address> thread_data(const Thread & /*thread*/) { return ompd_rc_unavailable; }
@@ -62,10 +79,12 @@ class Runtime {
   virtual Result<Address> task_data(const Task & /*task*/) { return ompd_rc_unavailable; }
   virtual Result<TrackedTask> tracked_task(const Task & /*task*/) { return ompd_rc_unavailable; }
 
-  virtual Result<bool> is_barrier_settled(const Region &region) = 0;
-  virtual Result<Thread> lock_holder(const Thread &waiter, ompdx_construct_kind_t kind) = 0;
+  virtual Result<bool> is_barrier_settled(const Region & /*region*/) { return ompd_rc_unavailable; }
+  virtual Result<Thread> lock_holder(const Thread & /*waiter*/, ompdx_construct_kind_t /*kind*/) {
+    return ompd_rc_unavailable;
+  }
 
-  Result<ThreadState> state(const Thread &thread);
+  virtual Result<ThreadState> state(const Thread &thread);
   Result<ompdx_wait_t> wait(const Thread &thread);
   Result<ompdx_loop_t> loop(const Thread &thread, bool with_progress);
   // Fills in `found`; see ompdx_visit_constructs.
@@ -73,10 +92,10 @@ class Runtime {
   Result<Opening> opening_on_stack(const Thread &member, int level);
   Result<bool> is_invoked_by_program(const Region &region);
   // Innermost first, through all the regions that the thread is in. Valid until the next call.
-  Result<std::span<const Execution>> executions(const Thread &thread);
+  virtual Result<std::span<const Execution>> executions(const Thread &thread);
   // The executions of the task's thread, from the innermost up to and with the task's own.
   Result<std::span<const Execution>> executions_up_to(const Task &task);
-  Result<Task> generating_task(const Task &task);
+  virtual Result<Task> generating_task(const Task &task);
   Result<Task> scheduling_task(const Task &task);
 
   // Where the runtime was entered, if the thread is in it: the frames above are the runtime's
@@ -93,30 +112,44 @@ class Runtime {
   ~Runtime();
 
   // These settle what the stack alone leaves open.
-  virtual ompt_state_t state_between_bodies(const Thread &thread, const Membership &membership,
-                                            const Activity &activity) = 0;
-  virtual ompt_state_t refine_state(const Thread &thread, ompt_state_t state) = 0;
-  virtual Address awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) = 0;
+  virtual ompt_state_t state_between_bodies(const Thread & /*thread*/,
+                                            const Membership & /*membership*/,
+                                            const Activity & /*activity*/) {
+    return ompt_state_undefined;
+  }
+  virtual ompt_state_t refine_state(const Thread & /*thread*/, ompt_state_t /*state*/) {
+    return ompt_state_undefined;
+  }
+  virtual Address awaited_mutex(ompd_thread_context_t * /*thread*/, const Activity & /*activity*/) {
+    return 0;
+  }
   virtual Result<ThreadState> tracked_state(const Thread & /*thread*/) {
     return ompd_rc_unavailable;
   }
 
   // For a thread that waits for a mutex, its turn, or tasks.
-  virtual bool is_blocked(const Thread &thread, const ThreadState &state,
-                          const Activity &activity) = 0;
+  virtual bool is_blocked(const Thread & /*thread*/, const ThreadState & /*state*/,
+                          const Activity & /*activity*/) {
+    return false;
+  }
   // Adds what the runtime keeps of a loop whose chunks it hands out.
-  virtual void describe_loop(const Thread &thread, bool with_progress, ompdx_loop_t &loop) = 0;
+  virtual void describe_loop(const Thread & /*thread*/, bool /*with_progress*/,
+                             ompdx_loop_t & /*loop*/) {}
   // Adds the settings that took effect at start-up.
-  virtual void describe_settings(Settings &settings) = 0;
+  virtual void describe_settings(Settings & /*settings*/) {}
 
-  virtual Result<Address> current_record(const Thread &thread) = 0;
+  virtual Result<Address> current_record(const Thread & /*thread*/) { return ompd_rc_unavailable; }
   // The region of an explicit task's parent.
   virtual Result<Region> creating_region(const Task &task) { return task.region; }
-  virtual Result<Address> parent_record(const Task &task) = 0;
+  virtual Result<Address> parent_record(const Task & /*task*/) { return ompd_rc_unavailable; }
   // The task that a runtime frame is running by an indirect call, or 0.
-  virtual Address task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,
-                                  std::size_t frame) = 0;
-  virtual bool was_created_on(Address undeferred_record, const Thread &thread) = 0;
+  virtual Address task_invoked_by(ompd_thread_context_t * /*thread*/, const Stack & /*stack*/,
+                                  std::size_t /*frame*/) {
+    return 0;
+  }
+  virtual bool was_created_on(Address /*undeferred_record*/, const Thread & /*thread*/) {
+    return false;
+  }
 
   bool is_initial_thread(Address pthread) const;
   // Whether a frame's place is on a loop of its function that spins.

@@ -2,12 +2,14 @@ test_program = executable(
   'ompd-core-tests',
   'cli/inspect_test.cpp',
   'corefile/damage_test.cpp',
+  'corefile/gpu_core_test.cpp',
   'corefile/modules_test.cpp',
   'corefile/names_test.cpp',
   'corefile/stacks_test.cpp',
   'libompd/foreign_tool_test.cpp',
   'libompd/interface_test.cpp',
   'libompd/layout_test.cpp',
+  'src/devices_test.cpp',
   'src/diagnosis/cases_test.cpp',
   'src/diagnosis/crashes_test.cpp',
   'src/diagnosis/generated_test.cpp',
@@ -24,6 +26,7 @@ test_program = executable(
   'src/values_test.cpp',
   'support/core_editor.cpp',
   'support/crash.cpp',
+  'support/devices.cpp',
   'support/findings.cpp',
   'support/lock_programs.cpp',
   'support/loop_truth.cpp',
@@ -48,3 +51,5 @@ test(
   depends: [ompd_core, libompd_libraries.get_shared_lib()],
   timeout: 900,
 )
+
+subdir('synthetic')

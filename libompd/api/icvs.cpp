@@ -36,6 +36,11 @@ Word global(const Subject &subject) {
   return subject.runtime->global_icv(Which);
 }
 
+Word team_size(const Subject &subject) {
+  return subject.runtime->knows_size(subject.region) ? Word(subject.region.size)
+                                                     : ompd_rc_unavailable;
+}
+
 Word thread_num(const Subject &subject) {
   const auto place = subject.runtime->membership(subject.thread);
   return place ? Word(place->thread_num) : place.code();
@@ -108,7 +113,7 @@ constexpr std::string_view debug_switch = "OMP_DEBUG";
 constexpr std::array icvs{
     Icv{"levels-var", ompd_scope_parallel, region_field<&Region::level>},
     Icv{"active-levels-var", ompd_scope_parallel, region_field<&Region::active_level>},
-    Icv{"ompd-team-size-var", ompd_scope_parallel, region_field<&Region::size>},
+    Icv{"ompd-team-size-var", ompd_scope_parallel, team_size},
     Icv{"ompd-thread-num-var", ompd_scope_thread, thread_num},
     Icv{"def-allocator-var", ompd_scope_thread, allocator},
     Icv{"place-partition-var", ompd_scope_thread, nullptr, place_partition},
@@ -136,7 +141,7 @@ constexpr std::array icvs{
     Icv{"tool-libraries-var", ompd_scope_address_space, nullptr, setting<tool_libraries>},
     Icv{"debug-var", ompd_scope_address_space, is_on<debug_switch>},
     // The names that OpenMP 5.1 and LLVM give to some of the above.
-    Icv{"team-size-var", ompd_scope_parallel, region_field<&Region::size>},
+    Icv{"team-size-var", ompd_scope_parallel, team_size},
     Icv{"thread-num-var", ompd_scope_thread, thread_num},
     Icv{"implicit-task-var", ompd_scope_task, is_implicit},
     Icv{"final-task-var", ompd_scope_task, is_final},

@@ -94,17 +94,8 @@ ompd_rc_t ompd_rel_address_space_handle(ompd_address_space_handle_t *space) {
   return release(space);
 }
 
-ompd_rc_t ompd_device_initialize(ompd_address_space_handle_t *process,
-                                 ompd_address_space_context_t *context, ompd_device_t /*kind*/,
-                                 ompd_size_t /*id_size*/, void * /*id*/,
-                                 ompd_address_space_handle_t **device) {
-  const ompd_rc_t code = check({process}, {context, device});
-  return code != ompd_rc_ok ? code : ompd_rc_unsupported;
-}
-
 ompd_rc_t ompdx_is_runtime_code(ompd_address_space_handle_t *space, ompd_addr_t address,
                                 int *in_runtime) {
-  return answer(space, in_runtime, [address](Runtime &runtime) {
-    return runtime.code().at(address).in_runtime() ? 1 : 0;
-  });
+  return answer(space, in_runtime,
+                [address](Runtime &runtime) { return runtime.owns_code(address) ? 1 : 0; });
 }

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "api/handles.h"
+#include "cuda/cuda.h"
 #include "support/glibc_threads.h"
 
 using namespace ompd;
@@ -42,6 +43,11 @@ constexpr std::array states{
 };
 #undef NAMED
 
+ompd_rc_t check_coordinates(ompd_thread_id_t kind, ompd_size_t size, const void *id) {
+  if (kind != OMPD_THREAD_ID_CUDALOGICAL) return ompd_rc_unsupported;
+  return id != nullptr && size == sizeof(ompd_cudathread_coord_t) ? ompd_rc_ok : ompd_rc_bad_input;
+}
+
 ompd_rc_t check_id(ompd_thread_id_t kind, ompd_size_t size, const void *id) {
   if (kind != OMPD_THREAD_ID_PTHREAD && kind != OMPD_THREAD_ID_LWP) return ompd_rc_unsupported;
   const bool fits =
@@ -55,6 +61,12 @@ ompd_rc_t ompd_get_thread_handle(ompd_address_space_handle_t *space, ompd_thread
                                  ompd_size_t id_size, const void *id,
                                  ompd_thread_handle_t **thread) {
   return derive(space, thread, [&](Runtime &runtime) -> Result<Thread> {
+    if (cuda::Cuda *device = runtime.as_device()) {
+      const ompd_rc_t code = check_coordinates(kind, id_size, id);
+      return code == ompd_rc_ok
+                 ? device->thread_with(*static_cast<const ompd_cudathread_coord_t *>(id))
+                 : code;
+    }
     if (const ompd_rc_t code = check_id(kind, id_size, id); code != ompd_rc_ok) return code;
     if (kind == OMPD_THREAD_ID_PTHREAD) {
       Address pthread = 0;
@@ -81,6 +93,12 @@ ompd_rc_t ompd_get_thread_in_parallel(ompd_parallel_handle_t *parallel, int thre
 ompd_rc_t ompd_get_thread_id(ompd_thread_handle_t *thread, ompd_thread_id_t kind,
                              ompd_size_t id_size, void *id) {
   if (const ompd_rc_t code = check({thread}, {}); code != ompd_rc_ok) return code;
+  if (const cuda::Cuda *device = thread->runtime->as_device()) {
+    const ompd_rc_t code = check_coordinates(kind, id_size, id);
+    if (code == ompd_rc_ok)
+      *static_cast<ompd_cudathread_coord_t *>(id) = device->coordinates_of(thread->value);
+    return code;
+  }
   if (const ompd_rc_t code = check_id(kind, id_size, id); code != ompd_rc_ok) return code;
   Address value = thread->value.pthread;
   if (kind == OMPD_THREAD_ID_LWP) {

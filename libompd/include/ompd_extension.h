@@ -11,6 +11,28 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
+/* These are the OpenMP ARB's, from ompd-types.h. */
+#ifndef OMPD_THREAD_ID_CUDALOGICAL
+#define OMPD_THREAD_ID_CUDALOGICAL ((ompd_thread_id_t)3)
+typedef struct ompd_dim3_t {
+  uint64_t x, y, z;
+} ompd_dim3_t;
+typedef struct ompd_cudathread_coord_t {
+  uint64_t cudaDevId, cudaContext, warpSize, gridId;
+  ompd_dim3_t gridDim, blockDim, blockIdx, threadIdx;
+} ompd_cudathread_coord_t;
+#endif
+#ifndef OMPD_DEVICE_KIND_CUDA
+#define OMPD_DEVICE_KIND_HOST ((ompd_device_t)1)
+#define OMPD_DEVICE_KIND_CUDA ((ompd_device_t)2)
+#endif
+#ifndef OMPD_SEGMENT_CUDA_PTX_GLOBAL
+#define OMPD_SEGMENT_CUDA_PTX_GLOBAL ((ompd_seg_t)5)
+#define OMPD_SEGMENT_CUDA_PTX_LOCAL ((ompd_seg_t)6)
+#define OMPD_SEGMENT_CUDA_PTX_PARAM ((ompd_seg_t)7)
+#define OMPD_SEGMENT_CUDA_PTX_SHARED ((ompd_seg_t)8)
+#endif
+
 typedef struct ompdx_thread_info_t {
   ompd_addr_t thread_pointer;
   int32_t lwp;
@@ -54,6 +76,8 @@ typedef struct ompdx_callbacks_t {
   /* Each place in the same function where the code of the source line at `address` starts. */
   ompd_rc_t (*get_line_starts)(ompd_address_space_context_t *space, ompd_addr_t address,
                                const ompd_addr_t **starts, ompd_size_t *count);
+  /* Whether a GPU's thread is at a barrier instruction. */
+  ompd_rc_t (*is_at_barrier)(ompd_thread_context_t *thread, int *at_barrier);
 } ompdx_callbacks_t;
 
 /* Call between ompd_initialize and ompd_process_initialize. `size` is sizeof *callbacks. */
@@ -229,6 +253,38 @@ typedef struct ompdx_loop_t {
 /* The worksharing loop of its innermost region that a thread is in. Counting the unassigned
  * iterations can take a look at every member, so ask for progress once a loop. */
 ompd_rc_t ompdx_get_loop(ompd_thread_handle_t *thread, int with_progress, ompdx_loop_t *loop);
+
+typedef enum ompdx_device_mode_t {
+  ompdx_mode_unknown,
+  ompdx_mode_generic,   /* Clang: a main thread hands regions to workers. */
+  ompdx_mode_spmd,      /* Clang: every thread runs the kernel. */
+  ompdx_mode_converted, /* Clang: generic code that the optimiser has made SPMD. */
+  ompdx_mode_warps      /* GCC: each warp is one OpenMP thread. */
+} ompdx_device_mode_t;
+
+typedef struct ompdx_device_place_t {
+  ompdx_device_mode_t mode;
+  ompd_word_t team_num;
+  int32_t is_main; /* In generic mode. */
+} ompdx_device_place_t;
+
+ompd_rc_t ompdx_get_device_place(ompd_thread_handle_t *thread, ompdx_device_place_t *place);
+
+typedef struct ompdx_mapping_t {
+  ompd_word_t device;        /* Its OpenMP number. */
+  ompd_device_t device_kind; /* 0 for any other than the host and CUDA. */
+  const char *name;          /* Lent for the call; null if the runtime has none. */
+  ompd_addr_t host_address;
+  ompd_addr_t device_address;
+  ompd_size_t size;
+  uint64_t references; /* UINT64_MAX if it is never unmapped; 0 if not known. */
+} ompdx_mapping_t;
+
+typedef void (*ompdx_mapping_visitor_t)(void *data, const ompdx_mapping_t *mapping);
+
+/* The variables that the context's libomptarget or libgomp has mapped to devices. */
+ompd_rc_t ompdx_visit_mappings(ompd_address_space_context_t *context,
+                               ompdx_mapping_visitor_t visitor, void *data);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -9,6 +9,8 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+}  // namespace
+
 // Only its name tells a function of the runtime from the program that it is linked into.
 bool is_runtime_symbol(std::string_view symbol) {
   constexpr auto prefixes = std::to_array<std::string_view>(
@@ -18,8 +20,6 @@ bool is_runtime_symbol(std::string_view symbol) {
          std::ranges::any_of(
              prefixes, [symbol](std::string_view prefix) { return symbol.starts_with(prefix); });
 }
-
-}  // namespace
 
 CodeMap::CodeMap(const Target &target, Address anchor) : target_(target) {
   if (const auto function = target.function_at(anchor)) {

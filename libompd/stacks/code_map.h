@@ -11,6 +11,8 @@ namespace ompd {
 
 constexpr std::size_t no_frame = SIZE_MAX;
 
+bool is_runtime_symbol(std::string_view symbol);
+
 struct Code {
   enum class Owner : std::uint8_t { program, runtime, system };
   Owner owner = Owner::program;

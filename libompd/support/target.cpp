@@ -16,9 +16,10 @@ bool Target::has_64_bit_pointers() const {
          sizes.sizeof_pointer == pointer_size;
 }
 
-bool Target::read_bytes(Address address, std::span<std::byte> out) const {
-  const ompd_address_t place{ompd_segment_none, address};
-  return succeeds(tool().standard.read_memory, context_, nullptr, &place, out.size(), out.data());
+bool Target::read_in(ompd_seg_t segment, ompd_thread_context_t *thread, Address address,
+                     std::span<std::byte> out) const {
+  const ompd_address_t place{segment, address};
+  return succeeds(tool().standard.read_memory, context_, thread, &place, out.size(), out.data());
 }
 
 std::optional<Address> Target::symbol(const char *name, const char *file) const {
@@ -72,6 +73,12 @@ std::optional<ompdx_thread_info_t> thread_info(ompd_thread_context_t *thread) {
   if (thread == nullptr || !succeeds(tool().extension.get_thread_info, thread, &info))
     return std::nullopt;
   return info;
+}
+
+bool is_at_barrier(ompd_thread_context_t *thread) {
+  int answer = 0;
+  return thread != nullptr && succeeds(tool().extension.is_at_barrier, thread, &answer) &&
+         answer != 0;
 }
 
 Stack stack_of(ompd_thread_context_t *thread) {

@@ -24,7 +24,12 @@ class Target {
   explicit Target(ompd_address_space_context_t *context) : context_(context) {}
 
   bool has_64_bit_pointers() const;
-  bool read_bytes(Address address, std::span<std::byte> out) const;
+  bool read_bytes(Address address, std::span<std::byte> out) const {
+    return read_in(ompd_segment_none, nullptr, address, out);
+  }
+  // In one of a device's kinds of memory, as a thread sees it.
+  bool read_in(ompd_seg_t segment, ompd_thread_context_t *thread, Address address,
+               std::span<std::byte> out) const;
   std::optional<Address> symbol(const char *name, const char *file = nullptr) const;
   // A string that fits in `buffer`.
   std::optional<std::string_view> string(Address address, std::span<char> buffer) const;
@@ -57,6 +62,7 @@ class Target {
 };
 
 std::optional<ompdx_thread_info_t> thread_info(ompd_thread_context_t *thread);
+bool is_at_barrier(ompd_thread_context_t *thread);
 Stack stack_of(ompd_thread_context_t *thread);
 std::optional<Address> read_register(ompd_thread_context_t *thread, std::size_t frame,
                                      unsigned number);

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "bridge/debuggee.h"
+#include "bridge/gpu_debuggee.h"
 
 namespace inspector {
 namespace {
@@ -12,6 +12,12 @@ using corefile::Address;
 using Space = ompd_address_space_context_t;
 
 ompd_rc_t status(bool succeeded) { return succeeded ? ompd_rc_ok : ompd_rc_error; }
+
+template <class T>
+ompd_rc_t answer(const std::optional<T> &found, T *result) {
+  if (found) *result = *found;
+  return status(found.has_value());
+}
 
 ompd_rc_t alloc_memory(ompd_size_t bytes, void **block) {
   *block = std::malloc(bytes);
@@ -30,6 +36,7 @@ ompd_rc_t sizeof_type(Space * /*space*/, ompd_device_type_sizes_t *sizes) {
 
 ompd_rc_t symbol_addr_lookup(Space *space, ThreadContext *thread, const char *name,
                              ompd_address_t *place, const char *file) {
+  if (space->gpu != nullptr) return answer(space->gpu->symbol(name), place);
   const corefile::Process &process = space->debuggee->process();
   // A name that is said to be another file's is looked up as the loader would.
   const corefile::Module *module = file != nullptr ? process.defining_module(name) : space->module;
@@ -44,15 +51,19 @@ ompd_rc_t symbol_addr_lookup(Space *space, ThreadContext *thread, const char *na
   return status(address.has_value());
 }
 
-ompd_rc_t read_memory(Space *space, ThreadContext * /*thread*/, const ompd_address_t *place,
+ompd_rc_t read_memory(Space *space, ThreadContext *thread, const ompd_address_t *place,
                       ompd_size_t bytes, void *buffer) {
+  if (space->gpu != nullptr)
+    return status(space->gpu->read(thread, *place, {static_cast<std::byte *>(buffer), bytes}));
   return status(
       space->debuggee->process().read({place->address}, {static_cast<std::byte *>(buffer), bytes}));
 }
 
 ompd_rc_t read_string(Space *space, ThreadContext * /*thread*/, const ompd_address_t *place,
                       ompd_size_t bytes, void *buffer) {
-  const auto text = space->debuggee->process().string({place->address}, bytes);
+  const auto text = space->gpu == nullptr
+                        ? space->debuggee->process().string({place->address}, bytes)
+                        : std::nullopt;
   if (!text) return ompd_rc_error;
   std::memcpy(buffer, text->c_str(), std::min<std::size_t>(text->size() + 1, bytes));
   return text->size() < bytes ? ompd_rc_ok : ompd_rc_incomplete;
@@ -68,8 +79,13 @@ ompd_rc_t convert(Space * /*space*/, const void *input, ompd_size_t unit_size, o
 ompd_rc_t get_thread_context(Space *space, ompd_thread_id_t kind, ompd_size_t size, const void *id,
                              ThreadContext **thread) {
   const corefile::Bytes bytes(static_cast<const std::byte *>(id), size);
-  if (const auto pthread = corefile::value_at<Address>(bytes);
-      pthread && kind == OMPD_THREAD_ID_PTHREAD) {
+  if (space->gpu != nullptr) {
+    const auto coordinates = kind == OMPD_THREAD_ID_CUDALOGICAL
+                                 ? corefile::value_at<ompd_cudathread_coord_t>(bytes)
+                                 : std::nullopt;
+    *thread = coordinates ? space->gpu->find(*coordinates) : nullptr;
+  } else if (const auto pthread = corefile::value_at<Address>(bytes);
+             pthread && kind == OMPD_THREAD_ID_PTHREAD) {
     *thread = space->debuggee->find(*pthread);
   } else if (const auto lwp = corefile::value_at<corefile::ThreadId>(bytes);
              lwp && kind == OMPD_THREAD_ID_LWP) {
@@ -81,12 +97,14 @@ ompd_rc_t get_thread_context(Space *space, ompd_thread_id_t kind, ompd_size_t si
 }
 
 ompd_rc_t get_threads(Space *space, ThreadContext *const **threads, ompd_size_t *count) {
+  if (space->gpu != nullptr) return ompd_rc_unsupported;
   *threads = space->debuggee->threads().data();
   *count = space->debuggee->threads().size();
   return ompd_rc_ok;
 }
 
 ompd_rc_t get_thread_info(ThreadContext *context, ompdx_thread_info_t *info) {
+  if (context->gpu != nullptr) return ompd_rc_unsupported;
   const corefile::Thread &thread = *context->thread;
   *info = {thread.thread_pointer.value, static_cast<std::int32_t>(thread.id),
            context->debuggee->is_initial(thread) ? 1 : 0};
@@ -94,6 +112,7 @@ ompd_rc_t get_thread_info(ThreadContext *context, ompdx_thread_info_t *info) {
 }
 
 ompd_rc_t get_stack(ThreadContext *thread, ompdx_stack_t *stack) {
+  if (thread->gpu != nullptr) return answer(std::optional(thread->gpu->stack_of(*thread)), stack);
   const auto frames = thread->debuggee->frames_of(*thread);
   *stack = {frames.data(), frames.size(),
             thread->stack.end == corefile::StackEnd::complete ? 1 : 0};
@@ -102,6 +121,7 @@ ompd_rc_t get_stack(ThreadContext *thread, ompdx_stack_t *stack) {
 
 ompd_rc_t read_register(ThreadContext *thread, ompd_size_t frame, unsigned number,
                         ompd_addr_t *value) {
+  if (thread->gpu != nullptr) return ompd_rc_unsupported;
   const auto registers = thread->debuggee->unwinder().registers_at(thread->stack, frame);
   const auto found = registers ? registers->get(number) : std::nullopt;
   if (found) *value = *found;
@@ -109,6 +129,7 @@ ompd_rc_t read_register(ThreadContext *thread, ompd_size_t frame, unsigned numbe
 }
 
 ompd_rc_t get_function(Space *space, ompd_addr_t address, ompdx_function_t *function) {
+  if (space->gpu != nullptr) return answer(space->gpu->function_at({address}), function);
   const corefile::Module *module = space->debuggee->process().module_at({address});
   if (module == nullptr) return ompd_rc_unavailable;
   const corefile::Function found = module->function_at({address});
@@ -123,13 +144,20 @@ ompd_rc_t get_function(Space *space, ompd_addr_t address, ompdx_function_t *func
 
 ompd_rc_t get_line_starts(Space *space, ompd_addr_t address, const ompd_addr_t **starts,
                           ompd_size_t *count) {
-  const corefile::Module *module = space->debuggee->process().module_at({address});
+  const corefile::Module *module =
+      space->gpu == nullptr ? space->debuggee->process().module_at({address}) : nullptr;
   if (module == nullptr) return ompd_rc_unavailable;
   space->line_starts.clear();
   for (const Address start : module->line_starts({address}))
     space->line_starts.push_back(start.value);
   *starts = space->line_starts.data();
   *count = space->line_starts.size();
+  return ompd_rc_ok;
+}
+
+ompd_rc_t is_at_barrier(ThreadContext *thread, int *at_barrier) {
+  if (thread->gpu == nullptr) return ompd_rc_unsupported;
+  *at_barrier = thread->gpu->is_at_barrier(*thread->lane) ? 1 : 0;
   return ompd_rc_ok;
 }
 
@@ -156,6 +184,7 @@ const ompdx_callbacks_t extension_callbacks{
     .read_register = read_register,
     .get_function = get_function,
     .get_line_starts = get_line_starts,
+    .is_at_barrier = is_at_barrier,
 };
 
 }  // namespace inspector

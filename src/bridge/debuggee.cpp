@@ -57,9 +57,10 @@ std::span<const ompdx_frame_t> Debuggee::frames_of(const ThreadContext &thread) 
 
 bool is_system_library(const corefile::Module &module) {
   constexpr auto prefixes = std::to_array<std::string_view>(
-      {"libc.so", "libc-2.", "libm.so", "libm-2.", "libpthread", "libdl.so", "librt.so", "ld-linux",
-       "ld-2.", "ld-musl", "[vdso]", "libgcc_s", "libstdc++", "libc++", "libunwind", "libgfortran",
-       "libquadmath"});
+      {"libc.so",   "libc-2.",    "libm.so",       "libm-2.",     "libpthread",  "libdl.so",
+       "librt.so",  "ld-linux",   "ld-2.",         "ld-musl",     "[vdso]",      "libgcc_s",
+       "libstdc++", "libc++",     "libunwind",     "libgfortran", "libquadmath", "libomptarget",
+       "libffi.so", "libcuda.so", "libgomp-plugin"});
   return !module.is_executable && std::ranges::any_of(prefixes, [&](std::string_view prefix) {
     return module.file_name().starts_with(prefix);
   });

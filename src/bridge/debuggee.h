@@ -9,12 +9,19 @@
 
 namespace inspector {
 class Debuggee;
+class GpuDebuggee;
+}  // namespace inspector
+namespace corefile::cuda {
+struct Lane;
 }
 
 struct _ompd_thread_cont {
   inspector::Debuggee *debuggee;
   const corefile::Thread *thread;
   corefile::CallStack stack;
+  // In place of the above, for a GPU's thread.
+  inspector::GpuDebuggee *gpu = nullptr;
+  const corefile::cuda::Lane *lane = nullptr;
 };
 
 // Symbols are looked up in one module, so that two runtimes in one process stay apart.
@@ -22,6 +29,7 @@ struct _ompd_aspace_cont {
   inspector::Debuggee *debuggee;
   const corefile::Module *module;
   std::vector<ompd_addr_t> line_starts;
+  inspector::GpuDebuggee *gpu = nullptr;  // In place of the above.
 };
 
 namespace inspector {

@@ -10,6 +10,15 @@ std::string take_string(const char *text) {
   return text;
 }
 
+Owned<ompd_address_space_handle_t> open_space(ompd_address_space_context_t &context) {
+  if (context.gpu == nullptr)
+    return acquire<ompd_address_space_handle_t>(ompd_process_initialize, &context);
+  // One context serves all the devices of a dump, since coordinates name the device.
+  std::uint64_t id = 0;
+  return acquire<ompd_address_space_handle_t>(ompd_device_initialize, nullptr, &context,
+                                              OMPD_DEVICE_KIND_CUDA, sizeof id, &id);
+}
+
 }  // namespace
 
 void ReleaseHandle::operator()(const void *block) const {
@@ -29,10 +38,14 @@ std::optional<Session> Session::open(Debuggee &debuggee, const corefile::Module 
   return Session(std::move(context), kind);
 }
 
+Session Session::open(GpuDebuggee &gpu) {
+  return {std::make_unique<ompd_address_space_context_t>(
+              ompd_address_space_context_t{nullptr, nullptr, {}, &gpu}),
+          "cuda"};
+}
+
 Session::Session(std::unique_ptr<ompd_address_space_context_t> context, std::string kind)
-    : context_(std::move(context)),
-      kind_(std::move(kind)),
-      space_(acquire<ompd_address_space_handle_t>(ompd_process_initialize, context_.get())) {
+    : context_(std::move(context)), kind_(std::move(kind)), space_(open_space(*context_)) {
   const char *name = nullptr;
   ompd_word_t state = ompt_state_undefined;
   for (ompd_word_t more = 1; more != 0 && ompd_enumerate_states(space_.get(), state, &state, &name,
@@ -50,6 +63,12 @@ ThreadHandle Session::thread(corefile::ThreadId id) const {
   if (!space_) return {};
   return acquire<ompd_thread_handle_t>(ompd_get_thread_handle, space_.get(), OMPD_THREAD_ID_LWP,
                                        sizeof id, &id);
+}
+
+ThreadHandle Session::thread(const ompd_cudathread_coord_t &coordinates) const {
+  return acquire<ompd_thread_handle_t>(ompd_get_thread_handle, space_.get(),
+                                       OMPD_THREAD_ID_CUDALOGICAL, sizeof coordinates,
+                                       &coordinates);
 }
 
 std::pair<std::string, std::optional<Address>> Session::state(const ThreadHandle &thread) const {
@@ -100,7 +119,7 @@ std::string Session::version() const {
 }
 
 bool Session::is_runtime_code(Address address) const {
-  if (!module().is_executable) return module().range.contains(address);
+  if (context_->gpu == nullptr && !module().is_executable) return module().range.contains(address);
   int in_runtime = 0;
   ompdx_is_runtime_code(space_.get(), address.value, &in_runtime);
   return in_runtime != 0;

@@ -67,11 +67,14 @@ class Session {
   // Empty if the module is no runtime.
   static std::optional<Session> open(Debuggee &debuggee, const corefile::Module &module);
 
+  static Session open(GpuDebuggee &gpu);
+
   const corefile::Module &module() const { return *context_->module; }
   const std::string &kind() const { return kind_; }
   bool layout_known() const { return static_cast<bool>(space_); }
 
   ThreadHandle thread(corefile::ThreadId id) const;
+  ThreadHandle thread(const ompd_cudathread_coord_t &coordinates) const;
   // The name without its "ompt_state_" prefix, and the wait id.
   std::pair<std::string, std::optional<Address>> state(const ThreadHandle &thread) const;
   // All that the runtime holds for one scope, less those that a report has under other keys.

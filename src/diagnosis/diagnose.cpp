@@ -9,19 +9,13 @@ namespace {
 
 // Causes before symptoms. A program that calls abort may be its own watchdog.
 constexpr std::array rules{
-    find_fork,
-    find_unloaded_runtime,
-    find_duplicate_runtime,
-    find_stack_overflows,
-    find_aborts,
-    find_invalid_accesses,
-    find_deadlocks,
-    find_barrier_mismatches,
-    find_unfulfilled_events,
-    find_program_abort,
-    find_stragglers,
-    find_parallel_in_constructs,
-    find_nested_parallelism,
+    find_device_faults,          find_fork,
+    find_unloaded_runtime,       find_duplicate_runtime,
+    find_stack_overflows,        find_aborts,
+    find_invalid_accesses,       find_deadlocks,
+    find_barrier_mismatches,     find_unfulfilled_events,
+    find_program_abort,          find_stragglers,
+    find_parallel_in_constructs, find_nested_parallelism,
     find_oversubscription,
 };
 

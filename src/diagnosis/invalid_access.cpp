@@ -1,7 +1,9 @@
 // An instruction that the processor refused.
+#include <algorithm>
 #include <set>
 
 #include "diagnosis/rules.h"
+#include "text/devices.h"
 
 namespace inspector {
 namespace {
@@ -73,6 +75,16 @@ Wording word(const Fault &fault) {
           check_index};
 }
 
+void add_mapped_neighbour(const Snapshot &snapshot, const Fault &fault, Finding &finding) {
+  for (const Device &device : snapshot.devices) {
+    const bool runs_kernel = device.kind == "host" &&
+                             std::ranges::count(device.kernels, fault.tid, &Kernel::host_tid) != 0;
+    const std::string words =
+        runs_kernel && fault.address ? against_mappings(device, *fault.address) : "";
+    if (!words.empty()) finding.details.push_back("It was in a target region" + words + '.');
+  }
+}
+
 }  // namespace
 
 void find_invalid_accesses(const Case &input, Findings &findings) {
@@ -93,6 +105,7 @@ void find_invalid_accesses(const Case &input, Findings &findings) {
     if (!fault.library_call.empty())
       finding.details.push_back("It happened inside " + fault.library_call + '.');
     if (!detail.empty()) finding.details.push_back(detail);
+    add_mapped_neighbour(snapshot, fault, finding);
     if (fault.was_caught) finding.details.emplace_back("A signal handler caught this fault first.");
     if (fault.is_in_handler) finding.details.emplace_back("It happened in a signal handler.");
     input.narrator.involve(finding, {&then});

@@ -14,6 +14,7 @@ struct Case {
 
 using Severity = Finding::Severity;
 
+void find_device_faults(const Case &input, Findings &findings);
 void find_fork(const Case &input, Findings &findings);
 void find_unloaded_runtime(const Case &input, Findings &findings);
 void find_duplicate_runtime(const Case &input, Findings &findings);

@@ -1,5 +1,6 @@
 #include "render/text.h"
 
+#include "render/devices.h"
 #include "render/findings.h"
 #include "render/region_tree.h"
 #include "render/stack_list.h"
@@ -12,6 +13,9 @@ namespace inspector {
 namespace {
 
 std::string headline(const Snapshot &snapshot, const Palette &palette) {
+  if (snapshot.threads.empty())
+    return palette.bold("GPU core") + " · no host core" +
+           (snapshot.devices.empty() ? " · no kernel was running\n" : "\n");
   const ProcessFacts &process = snapshot.process;
   std::string line =
       palette.bold(process.executable.empty() ? "unknown program" : file_name(process.executable));
@@ -66,6 +70,7 @@ std::string render_text(const Snapshot &snapshot, const Findings &findings, cons
   if (view.is_usual())
     add(render_region_tree(snapshot, options) + render_loops(snapshot, options) +
         render_set_control_vars(snapshot));
+  if (view.is_usual() || view.devices) add(render_devices(snapshot, options));
   if (view.threads) add(render_threads(snapshot, options));
   if (view.regions) add(render_region_tree(snapshot, options) + render_loops(snapshot, options));
   if (view.tasks) add(render_task_tree(snapshot, options));

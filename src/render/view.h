@@ -14,9 +14,10 @@ struct View {
   bool icvs = false;
   bool control_vars = false;
   std::optional<ThreadId> thread;  // This one in full.
+  bool devices = false;
 
   bool is_usual() const {
-    return !threads && !regions && !tasks && !icvs && !control_vars && !thread;
+    return !threads && !regions && !tasks && !icvs && !control_vars && !thread && !devices;
   }
 };
 

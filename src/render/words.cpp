@@ -39,7 +39,10 @@ std::string state_words(const Snapshot &snapshot, const Thread &thread) {
   if (thread.wait && thread.wait->kind == Wait::Kind::join) return "waits for a thread to end";
   if (thread.wait && thread.wait->kind == Wait::Kind::library)
     return "waits in " + printable(thread.wait->function);
-  const std::string state = thread.openmp ? thread.openmp->state : "";
+  return state_words(thread.openmp ? thread.openmp->state : "");
+}
+
+std::string state_words(const std::string &state) {
   using Entry = std::pair<std::string_view, const char *>;
   constexpr std::array words{
       Entry{"work_serial", "working"},

@@ -29,6 +29,7 @@ std::string place_column(const Frame &frame);
 std::string place_column(const Site &site);
 
 // "waits for a lock"
+std::string state_words(const std::string &state);
 std::string state_words(const Snapshot &snapshot, const Thread &thread);
 const char *kind_name(Task::Kind kind);
 const char *status_name(Task::Status status);

@@ -36,5 +36,7 @@ void read_constructs(Sources &sources);
 void name_locks(Sources &sources);
 void read_loops(Sources &sources);
 void read_locals(Sources &sources);
+void read_mappings(Sources &sources);
+void read_kernels_in_flight(Sources &sources);
 
 }  // namespace inspector

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "snapshot/devices.h"
 #include "snapshot/failures.h"
 #include "snapshot/ids.h"
 #include "snapshot/settings.h"
@@ -262,6 +263,7 @@ struct Snapshot {
   std::vector<Warning> warnings;
   std::vector<Lock> locks;  // Those that are waited for.
   std::vector<Loop> loops;
+  std::vector<Device> devices;
   std::vector<Fault> faults;  // In the order in which they happened on each thread.
   std::vector<Overflow> overflows;
   std::vector<Abort> aborts;

@@ -1,6 +1,8 @@
 #include "snapshot/take_snapshot.h"
 
+#include "corefile/input_error.h"
 #include "snapshot/evidence.h"
+#include "snapshot/gpu_reader.h"
 #include "snapshot/logical_stack.h"
 #include "snapshot/openmp_reader.h"
 #include "snapshot/process_facts.h"
@@ -8,8 +10,27 @@
 
 namespace inspector {
 
+namespace {
+
+Snapshot take_gpu_snapshot(const std::string &path, const std::optional<std::string> &other) {
+  if (other)
+    throw corefile::InputError(
+        path + " is a GPU core too; name the host's core first, and the GPU's after --gpu-core");
+  const corefile::cuda::GpuCore core(path);
+  const OmpdLibrary library;
+  Snapshot snapshot;
+  snapshot.process.arch = "cuda";
+  read_gpu_core(core, path, snapshot);
+  return snapshot;
+}
+
+}  // namespace
+
 Snapshot take_snapshot(const std::string &core_path, const std::optional<std::string> &program_path,
-                       bool with_locals) {
+                       bool with_locals, const std::optional<std::string> &gpu_core_path) {
+  if (corefile::cuda::is_gpu_core(core_path)) return take_gpu_snapshot(core_path, gpu_core_path);
+  // A wrong path is a mistake to be told of at once; damage costs only the GPU's part.
+  if (gpu_core_path) static_cast<void>(corefile::MappedFile(*gpu_core_path));
   const corefile::Process process(core_path, program_path);
   Debuggee debuggee(process);
   const OmpdLibrary library;
@@ -50,6 +71,9 @@ Snapshot take_snapshot(const std::string &core_path, const std::optional<std::st
   read_loops(sources);
   if (with_locals) read_locals(sources);
   warn_about_files(process, program_path, snapshot);
+  read_mappings(sources);
+  add_gpu_core(core_path, gpu_core_path, snapshot);
+  read_kernels_in_flight(sources);
   return snapshot;
 }
 

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/crash.h"
+#include "support/devices.h"
 
 namespace tests {
 namespace {
@@ -40,6 +40,9 @@ TEST_CASE("reports follow the JSON Schema") {
       reports.push_back(Crash(build_witnessed(compiler, "teams.c"), scenario).report("--json"));
     }
   }
+  for (const char *name : {"clang-spmd", "clang-hang", "nvcc-plain"})
+    reports.push_back(output_of(ompd_core() + " inspect --json " + quoted(synthetic_dump(name))));
+  reports.push_back(Crash(build_for_host_offload(), "inside").report("--json"));
   for (const char *scenario : {"handler", "null_call", "smashed", "killed", "recursion 1000"}) {
     const Crash crash(build("gcc -g -O0", "plain.c"), scenario, "PMI_RANK=3");
     reports.push_back(crash.report("--json"));

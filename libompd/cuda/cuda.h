@@ -1,0 +1,73 @@
+// The back end for kernels that Clang or GCC built for NVIDIA GPUs. Their runtimes keep next to no
+// state for a thread, so most of it follows from its coordinates and its stack.
+#pragma once
+
+#include "runtime.h"
+
+namespace ompd::cuda {
+
+// A Thread's record is its block's position in the grid. Its pthread has the grid's place in a
+// list, counted from 1, above its own position in the block.
+class Cuda final : public Runtime {
+ public:
+  explicit Cuda(const Target &target) : Runtime(target, 0) {}
+
+  void release() override { destroy(this); }
+  ompd_word_t omp_version() const override { return 201511; }
+  Cuda *as_device() override { return this; }
+
+  // Unavailable for a thread that is not resident, or whose kernel is not OpenMP's.
+  Result<Thread> thread_with(const ompd_cudathread_coord_t &coordinates);
+  ompd_cudathread_coord_t coordinates_of(const Thread &thread) const;
+  Result<ompdx_device_place_t> place_of(const Thread &thread);
+
+  Result<Membership> membership(const Thread &thread) override;
+  Result<Region> enclosing(const Region &region) override;
+  Result<Thread> member(const Region &region, int thread_num) override;
+  Result<Opening> opening(const Region &region) override;
+  Result<Task> implicit_task(const Region &region, int thread_num) override;
+  Result<ThreadState> state(const Thread &thread) override;
+  Result<std::span<const Execution>> executions(const Thread &thread) override;
+  Result<Task> generating_task(const Task &task) override;
+  Result<ompd_word_t> task_icv(const Task &task, TaskIcv icv) override;
+  bool knows_size(const Region &region) override;
+  bool owns_code(Address address) override;
+
+ private:
+  struct Kernel {
+    ompd_cudathread_coord_t grid{};
+    ompdx_device_mode_t mode = ompdx_mode_unknown;
+  };
+  // Clang's TeamStateTy, in each block's shared memory.
+  struct TeamState {
+    std::uint32_t nthreads, level, active_level, padding, max_active_levels, schedule, chunk, size,
+        has_thread_state;
+  };
+  struct Seat {
+    bool is_idle = false;
+    int level = 0;
+    int thread_num = 0;  // In the region at level 1.
+    Address body = 0;    // Of that region.
+    ompt_state_t state = ompt_state_undefined;
+  };
+  struct Calls;
+
+  const Kernel &kernel_of(const Thread &thread) const {
+    return kernels_[(thread.pthread >> position_bits) - 1];
+  }
+  ompd_thread_context_t *context_of(const Thread &thread) const;
+  std::optional<TeamState> team_state(const Thread &thread);
+  Calls calls_of(const Thread &thread);
+  Result<Seat> seat_of(const Thread &thread);
+  Seat clang_seat(const Thread &thread, const Calls &calls);
+  Thread thread_at(const Thread &sibling, int thread_num, int level) const;
+  Region region_of(const Thread &thread, const Seat &seat, int level);
+
+  static constexpr unsigned position_bits = 16;
+  List<Kernel> kernels_;
+  Thread last_block_;
+  std::optional<TeamState> last_state_;
+  std::array<Execution, 1> execution_{};
+};
+
+}  // namespace ompd::cuda

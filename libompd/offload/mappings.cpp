@@ -1,0 +1,233 @@
+#include "offload/mappings.h"
+
+#include "support/table.h"
+#include "x86/calls.h"
+
+namespace ompd::offload {
+namespace {
+
+constexpr std::size_t mapping_limit = 1U << 24U;
+constexpr Offset device_limit = 256;
+
+// Visits a function's instructions, and those of the functions in its module that it calls.
+template <class Visit>
+void for_each_instruction_near(const Target &target, const char *name, bool enters_calls,
+                               Visit visit) {
+  const auto function = target.function_at(target.symbol(name).value_or(0));
+  if (!function) return;
+  x86::for_each_instruction(target, *function, [&](const x86::Instruction &instruction) {
+    visit(instruction);
+    const auto callee = enters_calls && instruction.kind == x86::Instruction::Kind::call
+                            ? target.function_at(x86::destination(target, instruction))
+                            : std::nullopt;
+    if (callee && callee->module == function->module)
+      x86::for_each_instruction(target, *callee, visit);
+  });
+}
+
+// Visits a binary tree whose nodes have their left and right children side by side.
+template <class Visit>
+ompd_rc_t visit_tree(const Target &target, Address root, Offset children, Visit visit) {
+  List<Address> pending;
+  Table<bool> seen;
+  if (root != 0 && !pending.push_back(root)) return ompd_rc_nomem;
+  for (std::size_t count = 0; !pending.empty(); ++count) {
+    const Address node = pending.pop_back();
+    if (count == mapping_limit || seen.find(node) != nullptr || !visit(node)) return ompd_rc_error;
+    if (!seen.put(node, true)) return ompd_rc_nomem;
+    for (const Offset side : {children, children + pointer_size}) {
+      const Address child = target.pointer(node + side).value_or(0);
+      if (child != 0 && !pending.push_back(child)) return ompd_rc_nomem;
+    }
+  }
+  return ompd_rc_ok;
+}
+
+// libstdc++'s std::set, from its header, and its nodes.
+constexpr Offset set_root = 8;
+constexpr Offset set_children = 16;
+constexpr Offset set_key = 32;
+
+// DeviceTy starts with its number and its plugin. Of its members only the table is a std::set.
+Address table_of(const Target &target, Address device, Offset number) {
+  constexpr Offset device_size = 512;
+  const Address plugin = target.pointer(device + pointer_size).value_or(0);
+  const Address first_method = target.pointer(target.pointer(plugin).value_or(0)).value_or(0);
+  if (target.read<std::uint32_t>(device) != number || !target.function_at(first_method)) return 0;
+  for (Address header = device + 2 * pointer_size; header < device + device_size;
+       header += pointer_size) {
+    const Address root = target.pointer(header + set_root).value_or(0);
+    if (target.pointer(root != 0 ? root + set_root : header + set_children) == header)
+      return header;
+  }
+  return 0;
+}
+
+// One of a plugin's virtual functions returns its name.
+ompd_device_t kind_of_plugin(const Target &target, Address plugin) {
+  constexpr Offset function_limit = 32;
+  std::array<char, 16> buffer;
+  for (Offset slot = 0; slot < function_limit; ++slot) {
+    auto first = x86::decode(
+        target,
+        target.pointer(target.pointer(plugin).value_or(0) + slot * pointer_size).value_or(0));
+    if (first && first->kind == x86::Instruction::Kind::nothing)
+      first = x86::decode(target, first->next);
+    const auto name = first && first->kind == x86::Instruction::Kind::load_address &&
+                              first->second.is_fixed_address()
+                          ? target.string(first->second.value, buffer)
+                          : std::nullopt;
+    if (name == "CUDA") return OMPD_DEVICE_KIND_CUDA;
+    if (name == "x86_64") return OMPD_DEVICE_KIND_HOST;
+  }
+  return 0;
+}
+
+// A HostDataToTargetTy, and the counts that it points at.
+bool visit_entry(const Target &target, Address node, ompdx_mapping_t mapping,
+                 const Visitor &visitor) {
+  const auto words = target.read<std::array<Address, 7>>(
+      target.pointer(node + set_key + pointer_size).value_or(0));
+  if (!words) return false;
+  const auto [base, begin, end, name, allocation, device_begin, states] = *words;
+  const auto counts = target.read<std::array<std::uint64_t, 2>>(states);
+  if (target.pointer(node + set_key) != begin || end < begin || device_begin < allocation ||
+      !counts)
+    return false;
+  // With -g the name is ";a[0:n];file;line;column;;".
+  std::array<char, 1024> buffer;
+  const std::string_view text = name != 0 ? target.string(name, buffer).value_or("") : "";
+  if (const std::size_t stop = text.find(';', 1); stop != std::string_view::npos)
+    buffer[stop] = '\0';
+  mapping.name = text.empty() || text.starts_with(";unknown")
+                     ? nullptr
+                     : buffer.data() + (text.front() == ';' ? 1 : 0);
+  mapping.host_address = begin;
+  mapping.device_address = device_begin;
+  mapping.size = end - begin;
+  mapping.references =
+      std::ranges::count(*counts, UINT64_MAX) != 0 ? UINT64_MAX : (*counts)[0] + (*counts)[1];
+  visitor.visit(visitor.data, &mapping);
+  return true;
+}
+
+// A SmallVector of devices somewhere in the plugin manager.
+Address find_devices(const Target &target, Address manager) {
+  constexpr Offset manager_size = 2048;
+  for (Address vector = manager; manager != 0 && vector < manager + manager_size;
+       vector += pointer_size) {
+    const auto counts = target.read<std::array<std::uint32_t, 2>>(vector + pointer_size)
+                            .value_or(std::array<std::uint32_t, 2>{});
+    const bool is_vector = counts[0] != 0 && counts[0] <= counts[1] && counts[0] <= device_limit;
+    if (is_vector &&
+        table_of(target, target.pointer(target.pointer(vector).value_or(0)).value_or(0), 0) != 0)
+      return vector;
+  }
+  return 0;
+}
+
+// A splay_tree_node_s, and the target_mem_desc that it points at.
+bool visit_key(const Target &target, Address node, Address device, ompdx_mapping_t mapping,
+               const Visitor &visitor) {
+  constexpr std::uint64_t special_counts = ~std::uint64_t{7};
+  const auto key = target.read<std::array<Address, 5>>(node);
+  const auto block = key ? target.read<std::array<Address, 8>>((*key)[2]) : std::nullopt;
+  if (!block || block->back() != device || (*key)[1] < (*key)[0]) return false;
+  mapping.host_address = (*key)[0];
+  mapping.size = (*key)[1] - (*key)[0];
+  mapping.device_address = (*block)[2] + (*key)[3];
+  // The members of a structure share a count elsewhere.
+  mapping.references = (*key)[4] < special_counts    ? (*key)[4]
+                       : (*key)[4] == special_counts ? UINT64_MAX
+                                                     : 0;
+  visitor.visit(visitor.data, &mapping);
+  return true;
+}
+
+}  // namespace
+
+ompd_rc_t visit_libomptarget(const Target &target, const Visitor &visitor) {
+  Address devices = 0;
+  for_each_instruction_near(
+      target, "omp_get_num_devices", false, [&](const x86::Instruction &instruction) {
+        const Address value = devices == 0 && instruction.second.is_fixed_address()
+                                  ? target.pointer(instruction.second.value).value_or(0)
+                                  : 0;
+        if (value != 0) devices = find_devices(target, value);
+        if (value != 0 && devices == 0)
+          devices = find_devices(target, target.pointer(value).value_or(0));
+      });
+  if (devices == 0) return ompd_rc_unavailable;
+  ompd_rc_t code = ompd_rc_ok;
+  for (Offset number = 0; number < target.read<std::uint32_t>(devices + pointer_size); ++number) {
+    const Address device =
+        target.pointer(target.pointer(devices).value_or(0) + number * pointer_size).value_or(0);
+    const Address table = table_of(target, device, number);
+    if (table == 0) return ompd_rc_error;
+    const ompdx_mapping_t common{
+        static_cast<ompd_word_t>(number),
+        kind_of_plugin(target, target.pointer(device + pointer_size).value_or(0)),
+        nullptr,
+        0,
+        0,
+        0,
+        0};
+    const ompd_rc_t next =
+        visit_tree(target, target.pointer(table + set_root).value_or(0), set_children,
+                   [&](Address node) { return visit_entry(target, node, common, visitor); });
+    if (next != ompd_rc_ok) code = next;
+  }
+  return code;
+}
+
+// omp_target_is_present indexes the array of devices, and passes the address of one's tree.
+ompd_rc_t visit_libgomp(const Target &target, const Visitor &visitor) {
+  constexpr Offset node_children = 56;
+  constexpr Offset least_tree = 128;
+  std::array<char, 16> buffer;
+  const auto name_of = [&](Address device) {
+    return target.string(target.pointer(device).value_or(0), buffer).value_or("");
+  };
+  Address devices = 0;
+  Offset tree = 0;
+  for_each_instruction_near(
+      target, "omp_target_is_present", true, [&](const x86::Instruction &instruction) {
+        const x86::Operand &from = instruction.second;
+        const Address value = from.is_fixed_address() ? target.pointer(from.value).value_or(0) : 0;
+        if (value != 0 && (name_of(value) == "nvptx" || name_of(value) == "gcn")) devices = value;
+        const bool passes_field = instruction.kind == x86::Instruction::Kind::load_address &&
+                                  instruction.first.base == x86::rdi &&
+                                  from.base != x86::no_register && from.base != x86::rsp;
+        if (passes_field && from.value >= least_tree && (tree == 0 || from.value < tree))
+          tree = from.value;
+      });
+  if (devices == 0 || tree == 0) return ompd_rc_unavailable;
+
+  // The next device of a plugin has the same name, and the next number.
+  constexpr Offset size_limit = 1024;
+  constexpr Offset number_field = 12;
+  Offset size = tree;
+  const auto is_device = [&](Offset number) {
+    return target.pointer(devices + number * size) == target.pointer(devices) &&
+           target.read<std::uint32_t>(devices + number * size + number_field) == number;
+  };
+  while (size < size_limit && !is_device(1)) size += pointer_size;
+  ompd_rc_t code = ompd_rc_ok;
+  for (Offset number = 0; number < device_limit && is_device(number); ++number) {
+    const Address device = devices + number * size;
+    const ompdx_mapping_t common{static_cast<ompd_word_t>(number),
+                                 name_of(device) == "nvptx" ? OMPD_DEVICE_KIND_CUDA : 0,
+                                 nullptr,
+                                 0,
+                                 0,
+                                 0,
+                                 0};
+    const ompd_rc_t next =
+        visit_tree(target, target.pointer(device + tree).value_or(0), node_children,
+                   [&](Address node) { return visit_key(target, node, device, common, visitor); });
+    if (next != ompd_rc_ok) code = next;
+  }
+  return code;
+}
+
+}  // namespace ompd::offload

@@ -1,0 +1,17 @@
+// The host's tables of variables that are mapped to devices.
+#pragma once
+
+#include "support/target.h"
+
+namespace ompd::offload {
+
+struct Visitor {
+  ompdx_mapping_visitor_t visit;
+  void *data;
+};
+
+// Both give ompd_rc_error if a table was found but could not be followed to its end.
+ompd_rc_t visit_libomptarget(const Target &target, const Visitor &visitor);
+ompd_rc_t visit_libgomp(const Target &target, const Visitor &visitor);
+
+}  // namespace ompd::offload

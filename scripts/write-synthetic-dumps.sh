@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# Writes testdata/cuda/synthetic-*: made-up lanes around real cubins, with cuda-gdb's listing of each.
+# The kernels and the uncompressed dumps stay in build/synthetic.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+scripts/install-cuda.sh
+KERNEL_FLAGS=-DFEW_KERNELS scripts/build-kernels.sh build/synthetic
+ninja -C build tests/synthetic/write-gpu-core
+for pair in clang-O2:clang-spmd clang-O2:clang-hang gcc:gcc-spmd nvcc:nvcc-plain; do
+  name=synthetic-${pair#*:}
+  build/tests/synthetic/write-gpu-core "build/synthetic/${pair%:*}.cubin" "${pair#*:}" >"build/synthetic/$name"
+  scripts/list-gpu-core.sh "build/synthetic/$name" >"testdata/cuda/$name.txt"
+  gzip -9n <"build/synthetic/$name" >"testdata/cuda/$name.nvcudmp.gz"
+done

@@ -1,0 +1,123 @@
+// A kernel that faulted, or whose threads wait at barriers.
+#include <algorithm>
+
+#include "diagnosis/rules.h"
+#include "text/devices.h"
+
+namespace inspector {
+namespace {
+
+std::string address_words(const Snapshot &snapshot, const Device &device, Address address) {
+  if (address.value < 4096) return ", through a null pointer";
+  return snapshot.threads.empty() ? "; the host's core would place it among the mapped variables"
+                                  : against_mappings(device, address);
+}
+
+void add_launch(const Case &input, const Kernel &kernel, Finding &finding) {
+  if (!kernel.host_tid) return;
+  const Thread *host = input.snapshot.find_thread(*kernel.host_tid);
+  if (host == nullptr)
+    return finding.details.push_back("The host thread with tid " +
+                                     std::to_string(static_cast<int>(*kernel.host_tid)) +
+                                     " launched it.");
+  finding.tids.push_back(host->tid);
+  const std::string task = kernel.is_awaited ? task_words(input.snapshot, *host) : "";
+  finding.details.push_back(
+      "On the host, " + input.narrator.name(*host) + input.narrator.of_region({host}) +
+      " launched it" + (task.empty() ? "" : " from " + task) +
+      (kernel.is_awaited ? "" : ", and is now" + input.narrator.in(host->place)) + '.');
+}
+
+void add_places(const Case &input, const Kernel &kernel, StackId stack,
+                std::optional<FrameId> place, Finding &finding) {
+  if (place) input.narrator.add_place(finding, *place);
+  for (const FrameId id : input.snapshot.stacks[stack].frames) {
+    if (input.snapshot.frames[id].in_user_source()) input.narrator.add_place(finding, id, false);
+  }
+  input.narrator.add_place(
+      finding, Site{{kernel.function, kernel.file, kernel.line}, Provenance::read, "", 0}, false);
+}
+
+Finding describe_fault(const Case &input, const Device &device, const Kernel &kernel) {
+  const DeviceFault &fault = *kernel.fault;
+  Finding finding("device_fault", Severity::error, true);
+  finding.title = "GPU fault: " + fault.exception + input.narrator.in(fault.place);
+  std::string who = "a warp that has since exited,";
+  if (fault.block && fault.thread) {
+    const std::string coordinates =
+        "block " + dim_words(*fault.block) + ", thread " + dim_words(*fault.thread);
+    who = (fault.address ? "" : "the warp of ") +
+          (fault.team && fault.thread_num
+               ? "team " + std::to_string(*fault.team) + ", thread " +
+                     std::to_string(*fault.thread_num) + " [" + coordinates + ']'
+               : coordinates);
+  }
+  finding.details = {"In " + who + " of " + kernel_words(kernel) + ", on device " +
+                     std::to_string(device.number) + '.'};
+  if (fault.address)
+    finding.details.push_back(std::string("The ") + (fault.writes ? "write" : "read") +
+                              " was likely at " + hex(fault.address->value) +
+                              address_words(input.snapshot, device, *fault.address) + '.');
+  if (!fault.is_exact)
+    finding.details.emplace_back(
+        "The GPU gave no exact place, so the fault may be a little earlier.");
+  add_launch(input, kernel, finding);
+  add_places(input, kernel, fault.stack, fault.place, finding);
+  finding.advice =
+      fault.exception.ends_with("stack overflow")
+          ? "Shorten the recursion, or raise the device's stack size (LIBOMPTARGET_STACK_SIZE, "
+            "cudaLimitStackSize)."
+      : fault.exception.ends_with("assert")
+          ? "The kernel has printed the assertion on the program's standard output or error."
+          : "Check the indices against the map clauses, and that no pointer is the host's; "
+            "compute-sanitizer finds the first bad access.";
+  return finding;
+}
+
+// One dump cannot tell a hung kernel from a busy one.
+std::optional<Finding> describe_wait(const Case &input, const Kernel &kernel) {
+  const auto waits = [](const LaneGroup &group) {
+    return group.state.empty() ? group.at_barrier : group.state.starts_with("wait_");
+  };
+  if (std::ranges::none_of(kernel.groups, waits)) return std::nullopt;
+  std::vector<const LaneGroup *> groups;
+  for (const LaneGroup &group : kernel.groups) {
+    if (group.state != "idle") groups.push_back(&group);
+  }
+  std::ranges::stable_partition(groups, [&](const LaneGroup *group) { return !waits(*group); });
+  const bool some_run = !waits(*groups.front());
+  Finding finding("straggler", Severity::warning, false);
+  finding.title = std::string(some_run ? "Threads of " : "All threads of ") + kernel_words(kernel) +
+                  (some_run ? " wait at barriers for others" : " wait at barriers");
+  for (const LaneGroup *group : groups) {
+    finding.details.push_back(capitalised(lane_words(kernel, *group)) +
+                              (waits(*group) ? ": at the barrier" + input.narrator.at(group->place)
+                                             : ": running" + input.narrator.in(group->place)) +
+                              '.');
+    if (group->place) input.narrator.add_place(finding, *group->place);
+  }
+  add_launch(input, kernel, finding);
+  finding.advice =
+      "A busy kernel looks the same. If a second dump does too, look for an endless loop, or a "
+      "barrier that not every thread of a team meets.";
+  return finding;
+}
+
+}  // namespace
+
+void find_device_faults(const Case &input, Findings &findings) {
+  const std::size_t before = findings.size();
+  for (const bool wants_faults : {true, false}) {
+    for (const Device &device : input.snapshot.devices) {
+      for (const Kernel &kernel : device.kernels) {
+        auto finding = !wants_faults  ? describe_wait(input, kernel)
+                       : kernel.fault ? std::optional(describe_fault(input, device, kernel))
+                                      : std::nullopt;
+        if (finding) findings.push_back(std::move(*finding));
+      }
+    }
+    if (findings.size() != before) return;
+  }
+}
+
+}  // namespace inspector

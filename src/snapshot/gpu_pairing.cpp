@@ -1,0 +1,71 @@
+// Finds the GPU core that belongs to a host's core.
+#include <algorithm>
+#include <filesystem>
+
+#include "corefile/input_error.h"
+#include "snapshot/gpu_reader.h"
+
+namespace inspector {
+namespace {
+
+using corefile::cuda::GpuCore;
+
+// A job leaves one for each rank, and each may have to be unpacked.
+constexpr std::size_t candidate_limit = 16;
+
+std::vector<ThreadId> host_threads(const GpuCore &core) {
+  std::vector<ThreadId> tids;
+  for (const auto &grid : core.grids()) tids.push_back(static_cast<ThreadId>(grid.row.host_thread));
+  for (const auto &context : core.contexts())
+    tids.push_back(static_cast<ThreadId>(context.host_thread));
+  std::erase(tids, ThreadId{});
+  return tids;
+}
+
+bool belongs(const std::vector<ThreadId> &tids, const Snapshot &snapshot) {
+  return std::ranges::any_of(tids,
+                             [&](ThreadId tid) { return snapshot.find_thread(tid) != nullptr; });
+}
+
+// The driver's default name ends in the pid, so such files come first.
+std::vector<std::string> candidates(const std::string &core_path, const Snapshot &snapshot) {
+  std::vector<std::string> paths;
+  std::error_code failure;
+  const std::filesystem::path folder = std::filesystem::path(core_path).parent_path();
+  for (std::filesystem::directory_iterator entry(folder.empty() ? "." : folder, failure), end;
+       !failure && entry != end; entry.increment(failure)) {
+    if (entry->path().filename().string().find(".nvcudmp") != std::string::npos)
+      paths.push_back(entry->path());
+  }
+  const std::string pid = std::to_string(snapshot.process.pid.value_or(0)) + ".nvcudmp";
+  std::ranges::sort(paths, {}, [&pid](const std::string &path) {
+    return std::pair(path.find(pid) == std::string::npos, path);
+  });
+  paths.resize(std::min(paths.size(), candidate_limit));
+  return paths;
+}
+
+}  // namespace
+
+void add_gpu_core(const std::string &core_path, const std::optional<std::string> &named,
+                  Snapshot &snapshot) {
+  for (const std::string &path : named ? std::vector{*named} : candidates(core_path, snapshot)) {
+    try {
+      const GpuCore core(path);
+      const std::vector<ThreadId> tids = host_threads(core);
+      if (belongs(tids, snapshot) || (named && tids.empty()))
+        return read_gpu_core(core, path, snapshot);
+      if (!named) continue;
+      snapshot.warnings.push_back(
+          {"gpu_core_mismatch",
+           path + " is from another process, and was not used: its kernels belong to tid " +
+               std::to_string(static_cast<int>(tids.front())) +
+               ", which this core lacks. Name the one with this pid, or inspect it alone."});
+    } catch (const corefile::InputError &error) {
+      if (named || path.find(std::to_string(snapshot.process.pid.value_or(0))) != std::string::npos)
+        snapshot.warnings.push_back({"damaged_gpu_core", std::string(error.what()) + '.'});
+    }
+  }
+}
+
+}  // namespace inspector
