@@ -159,6 +159,7 @@ class GpuCore::Reader {
         [&](const WarpRow &row, std::size_t block) { warps.emplace_back(row, block); });
 
     std::vector<Lane> &lanes = core_.lanes_;
+    lanes.reserve(all(Section::registers).size());
     constexpr std::uint32_t has_exited = UINT32_MAX;
     read_tables<LaneRow>(
         Section::lanes, Section::warps, sizeof(LaneRow), lanes,
@@ -266,6 +267,15 @@ std::vector<Address> GpuCore::return_addresses(const Lane &lane) const {
   }
   addresses.erase(std::ranges::find(addresses, Address{}), addresses.end());
   return addresses;
+}
+
+bool GpuCore::have_same_callers(const Lane &one, const Lane &other) const {
+  const auto table = [this](const Lane &lane) {
+    const Bytes bytes = sections_.contents(sections_[lane.backtrace]);
+    return std::string_view(reinterpret_cast<const char *>(bytes.data()),
+                            lane.backtrace != 0 ? bytes.size() : 0);
+  };
+  return one.call_depth == other.call_depth && table(one) == table(other);
 }
 
 std::optional<std::uint32_t> GpuCore::read_register(const Lane &lane, unsigned number) const {

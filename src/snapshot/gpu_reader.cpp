@@ -201,9 +201,9 @@ class GpuReader {
       std::size_t count = 1;
       const auto continues = [&](const Lane &lane) {
         return lane.pc == first.pc && lane.exception == first.exception &&
-               lane.error_pc == first.error_pc && lane.call_depth == first.call_depth &&
+               lane.error_pc == first.error_pc &&
                core_.position(lane) == core_.position(first) + count &&
-               core_.return_addresses(lane) == callers;
+               core_.have_same_callers(lane, first);
       };
       while (count < rest.size() && continues(rest[count])) ++count;
       add_run(rest.first(count), stack_of(grid, first, callers), kernel, block);

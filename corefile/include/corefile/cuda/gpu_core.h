@@ -71,6 +71,8 @@ class GpuCore {
   std::optional<Instruction> instruction_at(const Grid &grid, Address address) const;
   // Outwards from its caller.
   std::vector<Address> return_addresses(const Lane &lane) const;
+  // A quick test, which may miss a pair.
+  bool have_same_callers(const Lane &one, const Lane &other) const;
   std::optional<std::uint32_t> read_register(const Lane &lane, unsigned number) const;
   // From the address to the end of what was dumped there. Only global memory needs no lane.
   Bytes memory(Space space, Address address, const Lane *lane) const;
