@@ -6,8 +6,10 @@ cd "$(dirname "$0")/.."
 
 scripts/install-cuda.sh
 KERNEL_FLAGS=-DFEW_KERNELS scripts/build-kernels.sh build/synthetic
+scripts/build-kernels.sh build/synthetic/all
 ninja -C build tests/synthetic/write-gpu-core
-for pair in clang-O2:clang-spmd clang-O2:clang-hang gcc:gcc-spmd nvcc:nvcc-plain; do
+for pair in clang-O2:clang-spmd clang-O2:clang-hang all/clang-O2:clang-nested all/clang-O2:clang-serial \
+  gcc:gcc-spmd nvcc:nvcc-plain; do
   name=synthetic-${pair#*:}
   build/tests/synthetic/write-gpu-core "build/synthetic/${pair%:*}.cubin" "${pair#*:}" >"build/synthetic/$name"
   scripts/list-gpu-core.sh "build/synthetic/$name" >"testdata/cuda/$name.txt"

@@ -62,6 +62,7 @@ struct Cuda::Calls {
   bool in_runtime = false;  // The innermost function is the runtime's.
   bool in_program = false;  // Some function besides the kernel is the program's.
   int bodies = 0;  // Of parallel regions that Clang can hand to workers, or that GCC opens.
+  int forks = 0;   // Calls that open one of Clang's regions, unless they were inlined.
   Address outermost_body = 0;
   ompt_state_t waits = ompt_state_undefined;
 };
@@ -151,6 +152,7 @@ Cuda::Calls Cuda::calls_of(const Thread &thread) {
             ? !callee.ends_with("_omp_outlined") || !name.starts_with(callee)
             : name.ends_with("_omp_outlined") && sibling_symbol(target(), name, "_wrapper");
     if (is_body || name == "GOMP_parallel") ++calls.bodies;
+    if (name.starts_with("__kmpc_parallel_")) ++calls.forks;
     if (is_body || (contains(name, "$_omp_fn$") && !name.ends_with("$impl")))
       calls.outermost_body = target().function_at(place)->start;
     callee = name;
@@ -169,6 +171,8 @@ Cuda::Seat Cuda::clang_seat(const Thread &thread, const Calls &calls) {
             .thread_num = static_cast<int>(position),
             .body = calls.outermost_body};
   if (kernel.mode == ompdx_mode_spmd) seat.level = calls.bodies + 1;
+  // A worker of generic mode is handed its first region without a call.
+  seat.level = std::max(seat.level, calls.forks + (kernel.mode == ompdx_mode_generic ? 1 : 0));
   // In converted code, thread 0 runs the serial parts and the others wait for it.
   if (kernel.mode == ompdx_mode_converted && team && team->level == 0 && calls.bodies == 0)
     return {.is_idle = position != 0};

@@ -57,32 +57,36 @@ SCENARIO hang(void) {
 
 #ifndef FEW_KERNELS
 SCENARIO generic(void) {
-#pragma omp target teams map(a[0 : n]) num_teams(2) thread_limit(64)
+  double *cells = a;
+#pragma omp target teams map(cells[0 : n]) num_teams(2) thread_limit(64)
   {
     announce();
 #pragma omp parallel
-    if (omp_get_team_num() == 1 && omp_get_thread_num() == 5) fault(a);
+    if (omp_get_team_num() == 1 && omp_get_thread_num() == 5) fault(cells);
   }
 }
 
 SCENARIO nested(void) {
-#pragma omp target parallel map(a[0 : n]) num_threads(32)
+  double *cells = a;
+#pragma omp target parallel map(cells[0 : n]) num_threads(32)
   if (omp_get_thread_num() == 7) {
 #pragma omp parallel
-    fault(a);
+    fault(cells);
   }
 }
 
 SCENARIO serial(void) {
-#pragma omp target map(a[0 : n])
-  fault(a);
+  double *cells = a;
+#pragma omp target map(cells[0 : n])
+  fault(cells);
 }
 
 SCENARIO task(void) {
-#pragma omp target parallel map(a[0 : n]) num_threads(32)
+  double *cells = a;
+#pragma omp target parallel map(cells[0 : n]) num_threads(32)
 #pragma omp single
 #pragma omp task
-  fault(a);
+  fault(cells);
 }
 #endif
 

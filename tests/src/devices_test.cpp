@@ -74,6 +74,16 @@ TEST_CASE("a device fault has its line, team and thread") {
           "");
 }
 
+TEST_CASE("a fault outside any region, or in a nested one, is on thread 0 of its level") {
+  for (const auto &[name, level] : {std::pair("clang-serial", 0), std::pair("clang-nested", 2)}) {
+    const Kernel kernel = snapshot_of(name).devices.at(0).kernels.at(0);
+    CHECK(kernel.fault.value().thread_num == 0);
+    CHECK(kernel.groups.at(0).level == level);
+    CHECK(kernel.groups.at(0).is_main == (level == 0));
+    CHECK(kernel.groups.at(1).state == (level == 0 ? "idle" : "work_parallel"));
+  }
+}
+
 TEST_CASE("a lane is not blamed when its warp's addresses cannot be told apart") {
   std::string bytes = unpacked(synthetic_dump("gcc-spmd"));
   const std::uint64_t address = synthetic::fault_address;

@@ -117,6 +117,35 @@ Launch clang_hang(Code &code) {
           }};
 }
 
+// Thread 7 faults in a region of its own. The others have not started.
+Launch clang_nested(Code &code) {
+  const auto entry = code.entry("_nested_l71");
+  const auto fork = code.after_call("__kmpc_parallel_51", 0);
+  const Stack callers{code.after_call("l71_omp_outlined_omp_outlined", 28), fork,
+                      code.after_call("l71_omp_outlined", 73), fork,
+                      code.after_call("_nested_l71", 71)};
+  return {entry,
+          1,
+          {32, 1, 1},
+          "",
+          false,
+          [entry, faulting = code.store("store", store, callers, illegal_address)](auto, auto at) {
+            return at == 7 ? faulting : LaneState{{entry}};
+          }};
+}
+
+// The main thread faults outside any parallel region.
+Launch clang_serial(Code &code) {
+  const auto *kernel = "_serial_l80";
+  const LaneState main = code.store("store", store, {code.after_call(kernel, 28)}, illegal_address);
+  const LaneState worker{
+      {code.barrier("__kmpc_barrier_simple_generic"), code.after_call(kernel, 80, 1)}};
+  return {code.entry(kernel), 1, {64, 1, 1}, "", false, [=](auto, auto at) {
+            if (at < 32) return worker;
+            return at == 32 ? main : LaneState{};
+          }};
+}
+
 // Each warp is a thread. Warp 0 opened the region, and warp 4 of team 1 faults.
 Launch gcc_spmd(Code &code) {
   const auto start = code.after_call("spmd$_omp_fn$0", 0);
@@ -159,10 +188,9 @@ Launch plain(Code &code) {
 int main(int argc, char **argv) try {
   using namespace synthetic;
   const std::vector<std::string> arguments(argv, argv + argc);
-  const std::map<std::string, Launch (*)(Code &)> scenarios{{"clang-spmd", clang_spmd},
-                                                            {"clang-hang", clang_hang},
-                                                            {"gcc-spmd", gcc_spmd},
-                                                            {"nvcc-plain", plain}};
+  const std::map<std::string, Launch (*)(Code &)> scenarios{
+      {"clang-spmd", clang_spmd},     {"clang-hang", clang_hang}, {"clang-nested", clang_nested},
+      {"clang-serial", clang_serial}, {"gcc-spmd", gcc_spmd},     {"nvcc-plain", plain}};
   const corefile::MappedFile cubin(arguments.at(1));
   const std::string image =
       relocated({reinterpret_cast<const char *>(cubin.bytes().data()), cubin.bytes().size()});
