@@ -57,6 +57,7 @@ Unpacked unpack(MappedFile file, const std::string &path) {
                       "; set TMPDIR to a folder with room");
   };
   const int descriptor = open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, S_IRUSR | S_IWUSR);
+  if (descriptor < 0) throw failure();
   const std::unique_ptr<std::FILE, int (*)(std::FILE *)> owner(fdopen(descriptor, "w"),
                                                                std::fclose);
   if (!owner) throw failure();

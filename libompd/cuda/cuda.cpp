@@ -30,7 +30,8 @@ std::string_view symbol_at(const Target &target, Address address) {
 std::optional<Address> sibling_symbol(const Target &target, std::string_view name,
                                       std::string_view suffix) {
   Text text;
-  text << name << suffix << std::string_view("", 1);
+  constexpr char end = '\0';
+  text << name << suffix << std::string_view(&end, 1);
   return text.complete() ? target.symbol(&text.view().front()) : std::nullopt;
 }
 

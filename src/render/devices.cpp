@@ -56,6 +56,7 @@ std::string render_kernel(const Snapshot &snapshot, const Kernel &kernel,
 
 std::string render_mappings(const Device &device, const TextOptions &options) {
   std::vector<Row> rows;
+  rows.reserve(device.mappings.size());
   for (const Mapping &mapping : device.mappings) {
     rows.push_back({mapping.name.empty() ? "unnamed" : printable(mapping.name),
                     size_words(mapping.size),

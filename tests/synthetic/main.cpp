@@ -112,7 +112,7 @@ Launch clang_hang(Code &code) {
           false,
           [=](auto, auto at) {
             if (at < 32) return at == 3 ? spinning : waiting;
-            if (at < 64) return spare;
+            if (at < 64) return LaneState(spare);
             return at == 64 ? main : LaneState{};
           }};
 }
@@ -141,7 +141,7 @@ Launch clang_serial(Code &code) {
   const LaneState worker{
       {code.barrier("__kmpc_barrier_simple_generic"), code.after_call(kernel, 80, 1)}};
   return {code.entry(kernel), 1, {64, 1, 1}, "", false, [=](auto, auto at) {
-            if (at < 32) return worker;
+            if (at < 32) return LaneState(worker);
             return at == 32 ? main : LaneState{};
           }};
 }
