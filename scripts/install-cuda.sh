@@ -11,5 +11,5 @@ add() { # FOLDER PACKAGE...
     echo "${*:2} could not be installed; the tests that need it are skipped" >&2
 }
 
-add gdb cuda-gdb cuda-nvdisasm
+add gdb cuda-gdb=13.2 cuda-nvdisasm
 [[ ${1:-} == gdb ]] || add ptxas cuda-nvcc-tools=12.4
