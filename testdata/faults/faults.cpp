@@ -48,7 +48,7 @@ struct Tagged {
 };
 
 struct Diverged : Tagged, std::runtime_error {
-  Diverged() : std::runtime_error("residual \x1b[31m is 1e9") {}
+  using std::runtime_error::runtime_error;
 };
 
 struct Described : std::exception {
@@ -117,7 +117,7 @@ SCENARIO from_task() {
 }
 
 SCENARIO constant_what() { throw_in_region(Refused()); }
-SCENARIO second_base() { throw_in_region(Diverged()); }
+SCENARIO second_base() { throw_in_region(Diverged("residual \x1b[31m is 1e9")); }
 SCENARIO member_what() { throw_in_region(Described()); }
 SCENARIO integer() { throw_in_region(42); }
 SCENARIO literal() { throw_in_region<const char *>("out of cheese"); }
