@@ -8,6 +8,7 @@
 
 #include "bridge/gpu_debuggee.h"
 #include "bridge/session.h"
+#include "corefile/demangle.h"
 #include "snapshot/take_snapshot.h"
 #include "support/findings.h"
 #include "synthetic/marks.h"
@@ -153,6 +154,24 @@ TEST_CASE("a kernel on the host offload target is in flight, and its fault is pl
     CHECK(difference(findings_of(snapshot),
                      {scenario, "invalid_access", {"in a target region, ", " bytes past "}}) == "");
   }
+}
+
+TEST_CASE("a device fault names the host's task that is still in the launch") {
+  const Crash crash(build_for_host_offload(), "deferred");
+  const ThreadId launcher = crashed_thread(crash.snapshot()).tid;
+  std::string bytes = unpacked(synthetic_dump("clang-spmd"));
+  replace_all(bytes, synthetic::host_thread, static_cast<std::uint32_t>(launcher));
+  const Findings findings =
+      findings_of(take_snapshot(crash.core, crash.program, false, saved(bytes)));
+  CHECK(difference(findings, {"", "device_fault", {"launched it from the task at offload.c:33"}}) ==
+        "");
+  CHECK(findings.at(0).tids == std::vector{launcher});
+}
+
+TEST_CASE("a kernel of each compiler is named by its function") {
+  for (const char *symbol : {"__omp_offloading_fe00_5108a9_heat_step_l36", "heat_step$_omp_fn$0",
+                             "nvkernel_heat_step_F1L36_2", "_Z9heat_stepPfl"})
+    CHECK(corefile::device_source_name(symbol) == "heat_step");
 }
 
 TEST_CASE("a GPU core is joined to its own process, and to no other") {
