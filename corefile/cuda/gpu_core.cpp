@@ -232,6 +232,16 @@ GpuCore::GpuCore(MappedFile file, const std::string &path)
         path + " is cut short or damaged, and has lost the table of its contents; copy it again");
 }
 
+std::vector<std::span<const Lane>> GpuCore::lanes_by_block() const {
+  std::vector<std::span<const Lane>> blocks;
+  for (std::span<const Lane> rest = lanes_; !rest.empty();) {
+    const auto end = std::ranges::upper_bound(rest, rest.front().block, {}, &Lane::block);
+    blocks.emplace_back(rest.begin(), end);
+    rest = {end, rest.end()};
+  }
+  return blocks;
+}
+
 Cubin *GpuCore::cubin_at(const Grid &grid, Address address) const {
   const auto [entry, is_new] = cubins_.try_emplace(address);
   for (const bool is_own : {true, false}) {

@@ -17,12 +17,8 @@ Dim3 narrowed(const ompd_dim3_t &index) {
 }  // namespace
 
 GpuDebuggee::GpuDebuggee(const GpuCore &core) : core_(core) {
-  for (std::span<const Lane> rest = core.lanes(); !rest.empty();) {
-    const auto end = std::ranges::upper_bound(rest, rest.front().block, {}, &Lane::block);
-    blocks_[{&grid_of(rest.front()), core.blocks()[rest.front().block].index}] = {rest.begin(),
-                                                                                  end};
-    rest = {end, rest.end()};
-  }
+  for (const std::span<const Lane> lanes : core.lanes_by_block())
+    blocks_[{&grid_of(lanes.front()), core.blocks()[lanes.front().block].index}] = lanes;
 }
 
 ompd_cudathread_coord_t GpuDebuggee::coordinates_of(const Lane &lane) const {
@@ -74,7 +70,7 @@ ompdx_stack_t GpuDebuggee::stack_of(const ThreadContext &thread) const {
 }
 
 std::optional<ompd_address_t> GpuDebuggee::symbol(std::string_view name) const {
-  const Cubin *module = grid_ != nullptr ? kernel_module() : nullptr;
+  const Cubin *module = kernel_module();
   const Cubin::Symbol *found = module != nullptr ? module->symbol_named(name) : nullptr;
   if (found == nullptr) return std::nullopt;
   return ompd_address_t{
@@ -103,8 +99,7 @@ bool GpuDebuggee::read(const ThreadContext *thread, const ompd_address_t &place,
   corefile::Bytes bytes =
       core_.memory(space, {place.address}, thread != nullptr ? thread->lane : nullptr);
   // A kernel's description is constant, so a dump without memory still has it in the module.
-  const Cubin *module =
-      bytes.empty() && space == Space::global && grid_ != nullptr ? kernel_module() : nullptr;
+  const Cubin *module = bytes.empty() && space == Space::global ? kernel_module() : nullptr;
   for (const Cubin::Symbol &symbol :
        module != nullptr ? std::span(module->symbols()) : std::span<const Cubin::Symbol>{}) {
     if (symbol.range.contains({place.address}) &&

@@ -38,7 +38,7 @@ class GpuDebuggee {
   };
 
   const corefile::cuda::Cubin *kernel_module() const {
-    return core_.cubin_at(*grid_, {grid_->row.entry});
+    return grid_ != nullptr ? core_.cubin_at(*grid_, {grid_->row.entry}) : nullptr;
   }
 
   const corefile::cuda::GpuCore &core_;

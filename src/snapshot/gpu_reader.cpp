@@ -48,11 +48,8 @@ class GpuReader {
   void read() {
     snapshot_.build_times[path_] = core_.modified();
     std::vector<std::vector<std::span<const Lane>>> blocks(core_.grids().size());
-    for (std::span<const Lane> rest = core_.lanes(); !rest.empty();) {
-      const auto end = std::ranges::upper_bound(rest, rest.front().block, {}, &Lane::block);
-      blocks[core_.blocks()[rest.front().block].grid].emplace_back(rest.begin(), end);
-      rest = {end, rest.end()};
-    }
+    for (const std::span<const Lane> lanes : core_.lanes_by_block())
+      blocks[core_.blocks()[lanes.front().block].grid].push_back(lanes);
     for (std::size_t index = 0; index < blocks.size(); ++index) {
       const Grid &grid = core_.grids()[index];
       std::ranges::sort(blocks[index], {}, [&](std::span<const Lane> block) {
@@ -84,12 +81,8 @@ class GpuReader {
                               std::uint32_t, bool>;
 
   Device &device_of(const Grid &grid) {
-    const auto number = static_cast<std::int64_t>(grid.device);
-    auto found = std::ranges::find_if(snapshot_.devices, [number](const Device &device) {
-      return device.kind == "cuda" && device.number == number;
-    });
-    Device &device = found != snapshot_.devices.end() ? *found : snapshot_.devices.emplace_back();
-    std::tie(device.kind, device.number, device.dump) = std::tuple("cuda", number, path_);
+    Device &device = device_with(snapshot_, "cuda", static_cast<std::int64_t>(grid.device));
+    device.dump = path_;
     device.name = core_.devices()[grid.device].name;
     device.architecture = core_.devices()[grid.device].architecture;
     return device;

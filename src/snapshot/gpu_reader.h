@@ -15,4 +15,7 @@ void read_gpu_core(const corefile::cuda::GpuCore &core, const std::string &path,
 void add_gpu_core(const std::string &core_path, const std::optional<std::string> &named,
                   Snapshot &snapshot);
 
+// Adds the device if it is new.
+Device &device_with(Snapshot &snapshot, const std::string &kind, std::int64_t number);
+
 }  // namespace inspector

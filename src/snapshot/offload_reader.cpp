@@ -3,19 +3,10 @@
 
 #include "corefile/demangle.h"
 #include "snapshot/evidence.h"
+#include "snapshot/gpu_reader.h"
 
 namespace inspector {
 namespace {
-
-Device &device_with(Snapshot &snapshot, const std::string &kind, std::int64_t number) {
-  const auto found = std::ranges::find_if(snapshot.devices, [&](const Device &device) {
-    return device.kind == kind && device.number == number;
-  });
-  if (found != snapshot.devices.end()) return *found;
-  Device &device = snapshot.devices.emplace_back();
-  std::tie(device.kind, device.number) = std::pair(kind, number);
-  return device;
-}
 
 void add_mapping(void *data, const ompdx_mapping_t *mapping) noexcept {
   const char *kind = mapping->device_kind == OMPD_DEVICE_KIND_CUDA   ? "cuda"
@@ -78,6 +69,16 @@ void add_kernel_in_flight(Snapshot &snapshot, const Thread &thread) {
 }
 
 }  // namespace
+
+Device &device_with(Snapshot &snapshot, const std::string &kind, std::int64_t number) {
+  const auto found = std::ranges::find_if(snapshot.devices, [&](const Device &device) {
+    return device.kind == kind && device.number == number;
+  });
+  if (found != snapshot.devices.end()) return *found;
+  Device &device = snapshot.devices.emplace_back();
+  std::tie(device.kind, device.number) = std::pair(kind, number);
+  return device;
+}
 
 void read_mappings(Sources &sources) {
   Snapshot &snapshot = sources.snapshot;

@@ -61,6 +61,7 @@ class GpuCore {
   const std::vector<Block> &blocks() const { return blocks_; }
   // Those of one block stand together, in the order of their threads.
   const std::vector<Lane> &lanes() const { return lanes_; }
+  std::vector<std::span<const Lane>> lanes_by_block() const;
   const std::vector<ContextRow> &contexts() const { return contexts_; }
   bool is_whole() const { return is_whole_; }
   bool has_memory() const { return !allocations_.empty(); }
