@@ -3,11 +3,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <string_view>
 #include <system_error>
 
+#include "progress_line.h"
 #include "render/json.h"
 #include "render/terminal.h"
 #include "render/text.h"
@@ -23,6 +25,8 @@ struct InspectArguments {
   std::optional<std::string> gpu_core;
   bool json = false;
   bool locals = false;
+  corefile::SearchPaths paths;
+  bool system_debug = false;
   std::vector<std::string> views;
   std::optional<int> tid;
   inspector::TextOptions text;
@@ -51,9 +55,13 @@ void write_out(std::string_view text) {
 ExitCode inspect(InspectArguments &arguments) {
   if (arguments.core.empty())
     arguments.core = std::exchange(arguments.gpu_core, std::nullopt).value_or("");
-  const inspector::Snapshot snapshot =
-      inspector::take_snapshot(arguments.core == "-" ? "/dev/stdin" : arguments.core,
-                               arguments.program, arguments.locals, arguments.gpu_core);
+  cli::ProgressLine progress;
+  const inspector::Snapshot snapshot = inspector::take_snapshot(
+      arguments.core,
+      {arguments.program, arguments.locals, arguments.gpu_core,
+       inspector::open_binaries(arguments.paths, arguments.system_debug, progress.of_bytes()),
+       progress.of_bytes()});
+  progress.clear();
   const auto shows = [&](const char *name) {
     return std::ranges::count(arguments.views, name) != 0;
   };
@@ -87,7 +95,9 @@ int run(int argc, char **argv) {
   InspectArguments arguments;
   CLI::App *command =
       app.add_subcommand("inspect", "Report the cause, threads, teams and stacks in a core file");
-  command->add_option("CORE", arguments.core, "The core file, of a process or of a GPU")
+  command
+      ->add_option("CORE", arguments.core,
+                   "The core file, which may be compressed; - for standard input")
       ->type_name("");
   command->add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
       ->type_name("");
@@ -106,6 +116,29 @@ int run(int argc, char **argv) {
       ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars", "devices"}))
       ->type_name("VIEW");
   command->add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
+  command
+      ->add_option("--sysroot", arguments.paths.sysroot,
+                   "The root of the machine or container that ran the program")
+      ->type_name("DIR");
+  command
+      ->add_option("--search-dir", arguments.paths.folders,
+                   "Also look for programs, libraries and debug files under this")
+      ->allow_extra_args(false)
+      ->type_name("DIR");
+  command->add_option("--source-map", "Sources that were built in OLD are now in NEW")
+      ->type_name("OLD=NEW")
+      ->expected(1)
+      ->take_all()
+      ->each([&](const std::string &text) {
+        const std::size_t sign = text.find('=');
+        if (sign == 0 || sign >= text.size() - 1)
+          throw CLI::ValidationError(text + " is not OLD=NEW");
+        arguments.paths.source_map.push_back({text.substr(0, sign), text.substr(sign + 1)});
+      });
+  command->add_flag("--debuginfod", arguments.paths.use_debuginfod,
+                    "Ask the servers in DEBUGINFOD_URLS for missing files");
+  command->add_flag("--system-debug", arguments.system_debug,
+                    "Also read the debug files of system libraries, which is slow");
 
   try {
     app.parse(argc, argv);
@@ -123,6 +156,8 @@ int run(int argc, char **argv) {
 }  // namespace
 
 int main(int argc, char **argv) {
+  // A limit on file size is to give an error message.
+  std::signal(SIGXFSZ, SIG_IGN);
   try {
     return run(argc, argv);
   } catch (const std::exception &error) {

@@ -1,6 +1,7 @@
 ompd_core = executable(
   'ompd-core',
   'main.cpp',
+  'progress_line.cpp',
   cpp_args: version_define,
   dependencies: [inspector, dependency('CLI11')],
   # Loading the shared C++ library would take as long as inspecting a small core.

@@ -20,16 +20,27 @@ std::optional<UnwindRule> UnwindRule::find(Dwarf_CFI *table, LinkAddress address
   if (return_address < 0 || dwarf_frame_cfa(row, &operations, &count) != 0) return std::nullopt;
   rule.frame_address = Expression::value({operations, count});
 
-  for (unsigned number = 0; number < Registers::capacity; ++number) {
-    const bool is_pc = number == architecture.program_counter;
-    const int column = is_pc ? return_address : static_cast<int>(number);
-    std::array<Dwarf_Op, 3> storage{};
-    if (dwarf_frame_register(row, column, storage.data(), &operations, &count) != 0) continue;
-    if (count != 0) {
-      rule.saved.push_back({number, Expression::location({operations, count})});
-    } else if (is_pc) {
-      rule.outermost = true;
+  std::array<Dwarf_Op, 3> storage{};
+  const auto has_rule = [&](unsigned column) {
+    return dwarf_frame_register(row, static_cast<int>(column), storage.data(), &operations,
+                                &count) == 0 &&
+           count != 0;
+  };
+  for (const Architecture::Run &run : architecture.runs) {
+    for (unsigned number = run.number;
+         number < std::min(unsigned{run.number} + run.count, Registers::general_count); ++number) {
+      const bool is_return_address = number == architecture.program_counter ||
+                                     (number == architecture.link_register && !rule.signal_frame);
+      if (!is_return_address && has_rule(number))
+        rule.saved.push_back({number, Expression::location({operations, count})});
     }
+  }
+  if (has_rule(static_cast<unsigned>(return_address))) {
+    rule.saved.push_back({architecture.program_counter, Expression::location({operations, count})});
+  } else {
+    // libdw gives no operations at all for a register that keeps its value.
+    rule.returns_by_link = operations == nullptr && architecture.link_register != Registers::none;
+    rule.outermost = !rule.returns_by_link;
   }
   return rule;
 }

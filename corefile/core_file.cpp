@@ -9,29 +9,25 @@ namespace {
 
 using namespace std::string_view_literals;
 
-bool has_core_header(Bytes bytes) {
-  const auto type = value_at<std::uint16_t>(bytes, offsetof(Elf64_Ehdr, e_type));
-  return has_elf_magic(bytes) && (type == ET_CORE || type == ET_CORE << 8U);
-}
-
 std::string why_not_a_core(Bytes bytes) {
   struct Wrapper {
     std::string_view magic;
     const char *remedy;
   };
   constexpr std::array wrappers{
-      Wrapper{"\x28\xb5\x2f\xfd"sv, "is compressed; unpack it first with 'zstd -d'"},
-      Wrapper{"\x04\x22\x4d\x18"sv, "is compressed; unpack it first with 'lz4 -d'"},
-      Wrapper{"\x1f\x8b"sv, "is compressed; unpack it first with 'gzip -d'"},
-      Wrapper{"\xfd\x37zXZ"sv, "is compressed; unpack it first with 'xz -d'"},
+      Wrapper{"BZh"sv, "is packed by bzip2; pipe it in with 'bzcat CORE | ompd-core inspect -'"},
+      Wrapper{"PK\3\4"sv, "is a zip archive; take the core out with 'unzip'"},
       Wrapper{"ProblemType:"sv, "is an apport report; take the core out with 'apport-unpack'"},
   };
+  constexpr std::uint64_t tar_magic = 257;
   if (bytes.empty()) {
     return "is empty; run the program again with 'ulimit -c unlimited' and free disk space";
   }
   for (const Wrapper &wrapper : wrappers) {
     if (as_text(bytes).starts_with(wrapper.magic)) return wrapper.remedy;
   }
+  if (as_text(slice(bytes, tar_magic)).starts_with("ustar"))
+    return "is a tar archive; take the core out with 'tar -xf'";
   if (has_elf_magic(bytes) && bytes.size() >= sizeof(Elf64_Ehdr)) {
     return "is a program or library, not a core file; name the core first and the program second";
   }
@@ -44,30 +40,33 @@ InputError cut_too_short(const std::string &path) {
                     "program again with 'ulimit -c unlimited' and free disk space");
 }
 
+ElfHeaders headers_of(const Input &input) {
+  const Bytes bytes = input.file.bytes();
+  input.file.set_read_ahead(false);
+  if (!has_core_header(bytes)) throw InputError(input.name + " " + why_not_a_core(bytes));
+  auto headers = ElfHeaders::parse(bytes, ElfHeaders::Kind::core);
+  if (!headers) throw cut_too_short(input.name);
+  return std::move(*headers);
+}
+
 }  // namespace
 
-CoreFile::CoreFile(const std::string &path) : file_(path) {
-  file_.set_read_ahead(false);
-  const Bytes bytes = file_.bytes();
-  if (!has_core_header(bytes)) throw InputError(path + " " + why_not_a_core(bytes));
-  const auto file = value_at<Elf64_Ehdr>(bytes);
-  if (file &&
-      (file->e_machine != architecture_->elf_machine || file->e_ident[EI_CLASS] != ELFCLASS64)) {
-    throw InputError(path + " is a core of another architecture than x86-64; open it with gdb");
-  }
-  const auto headers = ElfHeaders::parse(bytes);
-  if (!headers) throw cut_too_short(path);
+CoreFile::CoreFile(Input input) : CoreFile(headers_of(input), input) {}
 
+CoreFile::CoreFile(const ElfHeaders &headers, Input &input)
+    : Memory(headers.encoding),
+      input_(std::move(input)),
+      architecture_(&find_architecture(headers.file.e_machine, headers.encoding)),
+      expected_size_(headers.promised_size()) {
+  const Bytes bytes = input_.file.bytes();
+  notes_.code_mask = architecture_->code_mask;
   std::uint64_t note_bytes = 0;
-  for (const Elf64_Phdr &header : headers->segments) {
+  for (const Elf64_Phdr &header : headers.segments) {
     const Bytes stored = slice(bytes, header.p_offset, header.p_filesz);
-    if (header.p_filesz != 0) {
-      expected_size_ = std::max(expected_size_, header.p_offset + header.p_filesz);
-    }
     if (header.p_type == PT_NOTE) {
       // Segments that overlap could otherwise multiply the work.
       note_bytes += stored.size();
-      if (note_bytes <= bytes.size()) read_core_notes(stored, *architecture_, notes_);
+      if (note_bytes <= bytes.size()) read_core_notes(stored, *architecture_, encoding(), notes_);
     } else if (header.p_type == PT_LOAD && header.p_memsz != 0) {
       segments_.push_back({{Address{header.p_vaddr}, header.p_memsz},
                            slice(stored, 0, header.p_memsz),
@@ -76,8 +75,9 @@ CoreFile::CoreFile(const std::string &path) : file_(path) {
                            (header.p_flags & PF_W) != 0});
     }
   }
-  if (notes_.threads.empty()) throw cut_too_short(path);
+  if (notes_.threads.empty()) throw cut_too_short(input_.name);
   sort_by_start(segments_);
+  sort_by_start(notes_.mappings);
 }
 
 const CoreFile::Segment *CoreFile::segment_at(Address address) const {
@@ -101,14 +101,6 @@ bool CoreFile::read(Address address, std::span<std::byte> out) const {
     address = address + part.size();
   }
   return true;
-}
-
-bool is_core_file(const std::string &path) {
-  try {
-    return has_core_header(MappedFile(path).bytes());
-  } catch (const InputError &) {
-    return false;
-  }
 }
 
 }  // namespace corefile

@@ -1,4 +1,6 @@
-#include "corefile/debug_info.h"
+#include "debug_info.h"
+
+#include <dwarf.h>
 
 #include <unordered_set>
 
@@ -6,11 +8,32 @@
 
 namespace corefile {
 
-DebugInfo::DebugInfo(const ElfImage &image)
-    : dwarf_(dwarf_begin_elf(image.elf(), DWARF_C_READ, nullptr)) {
+namespace {
+
+DwarfSections used_sections(const ElfFile &file) {
+  return dwarf_sections(
+      file, {".debug_info", ".debug_types", ".debug_abbrev", ".debug_aranges", ".debug_addr",
+             ".debug_line", ".debug_line_str", ".debug_frame", ".debug_loc", ".debug_loclists",
+             ".debug_str", ".debug_str_offsets", ".debug_ranges", ".debug_rnglists"});
+}
+
+}  // namespace
+
+DebugInfo::DebugInfo(const ElfFile &file, DebugFiles &files)
+    : file_(file),
+      files_(files),
+      shared_file_(files.shared_by(file)),
+      sections_(used_sections(file)),
+      dwarf_(sections_, file) {
+  if (shared_file_ && dwarf_.open() != nullptr) {
+    DwarfSections shared = used_sections(*shared_file_);
+    // libdw refuses a file that has only strings.
+    shared.try_emplace(".debug_frame", std::as_bytes(std::span("")));
+    dwarf_setalt(dwarf_.open(), shared_dwarf_.emplace(shared, file).open());
+  }
   Dwarf_Aranges *table = nullptr;
   std::size_t count = 0;
-  if (dwarf_getaranges(dwarf_.get(), &table, &count) != 0) return;
+  if (dwarf_getaranges(dwarf_.open(), &table, &count) != 0) return;
   for (std::size_t index = 0; index < count; ++index) {
     UnitRange entry{};
     if (dwarf_getarangeinfo(dwarf_onearange(table, index), &entry.range.start.value,
@@ -29,7 +52,7 @@ void DebugInfo::index_unlisted_units() {
   for (const UnitRange &entry : ranges_) listed.insert(entry.unit);
   Dwarf_Die die;
   for (Dwarf_CU *unit = nullptr;
-       dwarf_get_units(dwarf_.get(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+       dwarf_get_units(dwarf_.open(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
     const Dwarf_Off offset = dwarf_dieoffset(&die);
     if (listed.contains(offset)) continue;
     for (const auto range : code_ranges(die)) ranges_.push_back({range, offset});
@@ -37,12 +60,28 @@ void DebugInfo::index_unlisted_units() {
   sort_by_start(ranges_);
 }
 
+Dwarf_Die DebugInfo::whole_unit(Dwarf_Die unit) {
+  std::uint8_t type = 0;
+  dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
+  if (type != DW_UT_skeleton) return unit;
+  SplitUnit &split = split_units_.emplace_back(unit, sections_, file_);
+  const auto is_package = [&](const std::string &path) {
+    return split.join(package_.emplace(std::make_shared<const ElfFile>(path)));
+  };
+  if (!(package_ && split.join(*package_)) && !files_.find_package(is_package))
+    files_.find_split(split.path(),
+                      [&](const std::string &path) { return split.join(ElfFile(path)); });
+  return split.die();
+}
+
 CompileUnit *DebugInfo::unit_at(LinkAddress address) {
   if (!all_units_indexed_ && find_containing(ranges_, address) == nullptr) index_unlisted_units();
   const UnitRange *entry = find_containing(ranges_, address);
   Dwarf_Die die;
-  if (entry == nullptr || dwarf_offdie(dwarf_.get(), entry->unit, &die) == nullptr) return nullptr;
-  return &units_.try_emplace(entry->unit, die).first->second;
+  if (entry == nullptr || dwarf_offdie(dwarf_.open(), entry->unit, &die) == nullptr) return nullptr;
+  const auto known = units_.find(entry->unit);
+  return &(known != units_.end() ? known : units_.emplace(entry->unit, whole_unit(die)).first)
+              ->second;
 }
 
 }  // namespace corefile

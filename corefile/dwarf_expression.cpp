@@ -85,7 +85,7 @@ bool execute(const Dwarf_Op &operation, Stack &stack, const ExpressionContext &c
   }
   case DW_OP_deref: {
     const Word address = stack.pop();
-    return address && stack.push(context.memory.value<std::uint64_t>({*address}));
+    return address && stack.push(context.memory.word({*address}));
   }
   default: {
     const Word right = stack.pop();
@@ -136,9 +136,17 @@ Expression::Expression(std::span<const Dwarf_Op> operations, bool names_memory)
 Expression Expression::location(std::span<const Dwarf_Op> operations) {
   if (operations.empty()) return {};
   const Dwarf_Op &last = operations.back();
-  if (last.atom == DW_OP_regx) return value(std::array{Dwarf_Op{DW_OP_bregx, last.number, 0, 0}});
+  if (last.atom == DW_OP_regx) return sum(static_cast<unsigned>(last.number), 0);
   if (last.atom == DW_OP_stack_value) return value(operations.first(operations.size() - 1));
   return {operations, true};
+}
+
+Expression Expression::sum(unsigned number, std::uint64_t offset) {
+  return value(std::array{Dwarf_Op{DW_OP_bregx, number, offset, 0}});
+}
+
+Expression Expression::stored_at(unsigned number, std::uint64_t offset) {
+  return location(std::array{Dwarf_Op{DW_OP_bregx, number, offset, 0}});
 }
 
 Word Expression::evaluate(const ExpressionContext &context) const {
@@ -150,7 +158,7 @@ Word Expression::evaluate(const ExpressionContext &context) const {
     break;
   case Form::general: result = run(operations_, context); break;
   }
-  return result && names_memory_ ? context.memory.value<std::uint64_t>({*result}) : result;
+  return result && names_memory_ ? context.memory.word({*result}) : result;
 }
 
 }  // namespace corefile

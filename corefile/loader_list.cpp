@@ -10,41 +10,36 @@ namespace {
 
 constexpr std::size_t object_limit = 65536;
 
-// The public parts of r_debug and link_map in <link.h>.
-struct Rendezvous {
-  std::int32_t version;
-  Address first;
-};
-struct Link {
-  std::uint64_t bias;
-  Address path;
-  Address dynamic_section;
-  Address next;
-};
+// The words of link_map in <link.h>.
+enum Field : std::uint64_t { bias, path, dynamic, next };
 
-std::optional<Rendezvous> find_rendezvous(const Memory &memory, Range<Address> dynamic_section) {
-  for (Address at = dynamic_section.start; dynamic_section.contains(at);
-       at = at + sizeof(Elf64_Dyn)) {
-    const auto entry = memory.value<Elf64_Dyn>(at);
-    if (!entry || entry->d_tag == DT_NULL) break;
-    if (entry->d_tag == DT_DEBUG) return memory.value<Rendezvous>({entry->d_un.d_ptr});
+Address first_object(const Memory &memory, Range<Address> dynamic_section) {
+  const std::uint64_t word = memory.encoding().word_size;
+  for (Address at = dynamic_section.start; dynamic_section.contains(at); at = at + 2 * word) {
+    const std::uint64_t tag = memory.word(at).value_or(DT_NULL);
+    if (tag == DT_NULL) break;
+    // r_debug has its version before the list.
+    if (tag == DT_DEBUG)
+      return memory.pointer(memory.pointer(at + word).value_or(Address{}) + word)
+          .value_or(Address{});
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace
 
 std::vector<LoadedObject> read_loader_list(const Memory &memory, Range<Address> dynamic_section) {
   std::vector<LoadedObject> objects;
-  const auto rendezvous = find_rendezvous(memory, dynamic_section);
   std::unordered_set<Address> seen;
-  for (Address at = rendezvous ? rendezvous->first : Address{};
+  for (Address at = first_object(memory, dynamic_section);
        at && objects.size() < object_limit && seen.insert(at).second;) {
-    const auto link = memory.value<Link>(at);
-    if (!link) break;
+    const auto field = [&](Field index) {
+      return memory.pointer(at + index * memory.encoding().word_size);
+    };
+    if (!field(bias) || !field(path) || !field(dynamic) || !field(next)) break;
     objects.push_back(
-        {memory.string(link->path, PATH_MAX).value_or(""), link->bias, link->dynamic_section});
-    at = link->next;
+        {memory.string(*field(path), PATH_MAX).value_or(""), field(bias)->value, *field(dynamic)});
+    at = *field(next);
   }
   return objects;
 }

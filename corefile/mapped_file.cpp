@@ -22,25 +22,31 @@ InputError system_failure(const std::string &path, int error) {
 
 }  // namespace
 
-MappedFile::MappedFile(const std::string &path, Access access) {
+Descriptor open_file(const std::string &path, Pipes pipes) {
   // Opening a device can have effects of its own, so look first.
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw system_failure(path, errno);
   if (S_ISDIR(status.st_mode)) throw InputError(path + " is a folder; name a file in it");
-  if (!S_ISREG(status.st_mode)) {
+  const bool is_pipe = S_ISFIFO(status.st_mode) && pipes == Pipes::accepted;
+  if (!S_ISREG(status.st_mode) && !is_pipe)
     throw InputError(path + " is not a regular file; save its contents to one first");
-  }
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NOCTTY | (is_pipe ? 0 : O_NONBLOCK)));
+  if (!file) throw system_failure(path, errno);
+  return file;
+}
+
+MappedFile::MappedFile(const std::string &path, Access access)
+    : MappedFile(open_file(path), path, access) {}
+
+MappedFile::MappedFile(const Descriptor &file, const std::string &name, Access access) {
+  struct stat status{};
+  if (fstat(file.get(), &status) != 0) throw system_failure(name, errno);
   modified_ = status.st_mtime;
   const auto size = static_cast<std::size_t>(status.st_size);
   if (size == 0) return;
-
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
-  if (descriptor < 0) throw system_failure(path, errno);
   const int protection = access == Access::read_only ? PROT_READ : PROT_READ | PROT_WRITE;
-  void *data = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
-  const int error = errno;
-  close(descriptor);
-  if (data == MAP_FAILED) throw system_failure(path, error);
+  void *data = mmap(nullptr, size, protection, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+  if (data == MAP_FAILED) throw system_failure(name, errno);
   data_ = {static_cast<std::byte *>(data), Unmap{size}};
 }
 

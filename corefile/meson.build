@@ -7,25 +7,49 @@ foreach name : ['zstd', 'lz4', 'lzma', 'z']
   archive += cxx.find_library(name, static: true)
 endforeach
 
+# Only the two readers in llvm_readers.cpp are linked: the shared library adds 17 ms to every start.
+llvm_config = find_program('llvm-config-19', 'llvm-config')
+llvm_folders = run_command(llvm_config, '--includedir', '--libdir', check: true).stdout().split()
+llvm = [declare_dependency(compile_args: ['-isystem', llvm_folders[0]])]
+foreach name : ['DebugInfoDWARF', 'Support', 'Demangle']
+  llvm += cxx.find_library('LLVM' + name, static: true, dirs: llvm_folders[1])
+endforeach
+debuginfod = dependency('libdebuginfod').partial_dependency(compile_args: true)
+
 corefile_include = include_directories('include')
 corefile = declare_dependency(
   include_directories: corefile_include,
-  dependencies: elfutils,
+  dependencies: [elfutils, isa],
   link_with: static_library(
     'corefile',
-    'arch_x86_64.cpp',
+    'arch/aarch64.cpp',
+    'arch/architectures.cpp',
+    'arch/ppc64le.cpp',
+    'arch/processors.cpp',
+    'arch/x86_64.cpp',
+    'arch/x86_64_code.cpp',
+    'binaries.cpp',
+    'binary.cpp',
+    'build_check.cpp',
     'call_frame_info.cpp',
     'compile_unit.cpp',
-    'compression.cpp',
     'core_file.cpp',
     'cuda/cubin.cpp',
     'cuda/gpu_core.cpp',
+    'debug_files.cpp',
     'debug_info.cpp',
+    'debuginfod_client.cpp',
     'demangle.cpp',
     'dwarf_expression.cpp',
+    'dwarf_file.cpp',
     'dwarf_names.cpp',
+    'elf_file.cpp',
     'elf_headers.cpp',
     'elf_image.cpp',
+    'file_search.cpp',
+    'inferred_rules.cpp',
+    'input.cpp',
+    'llvm_readers.cpp',
     'loader_list.cpp',
     'mapped_file.cpp',
     'memory.cpp',
@@ -36,13 +60,16 @@ corefile = declare_dependency(
     'object_path.cpp',
     'object_text.cpp',
     'process.cpp',
+    'scratch_file.cpp',
+    'search_paths.cpp',
+    'split_unit.cpp',
     'symbol_table.cpp',
     'thread_local_storage.cpp',
+    'thread_records.cpp',
     'type_names.cpp',
     'unwinder.cpp',
     'variables.cpp',
-    'x86_64_code.cpp',
     include_directories: corefile_include,
-    dependencies: [elfutils, demangler, zydis, archive],
+    dependencies: [elfutils, isa, demangler, zydis, llvm, archive, debuginfod],
   ),
 )

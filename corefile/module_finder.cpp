@@ -1,8 +1,9 @@
 #include "corefile/module_finder.h"
 
 #include <climits>
+#include <filesystem>
 
-#include "corefile/input_error.h"
+#include "build_check.h"
 #include "corefile/loader_list.h"
 #include "corefile/ranges.h"
 
@@ -11,29 +12,16 @@ namespace {
 
 constexpr std::uint64_t vdso_size_limit = 1U << 20U;
 
-std::string to_hex(Bytes bytes) {
-  constexpr std::string_view digits = "0123456789abcdef";
-  std::string text;
-  for (const std::byte byte : bytes) {
-    text += digits[std::to_integer<unsigned>(byte) / digits.size()];
-    text += digits[std::to_integer<unsigned>(byte) % digits.size()];
-  }
-  return text;
-}
-
-template <class Source>
-std::shared_ptr<const ElfImage> try_open(const Source &source) {
-  try {
-    return std::make_shared<const ElfImage>(source);
-  } catch (const InputError &) {
-    return nullptr;
-  }
+std::string folder_of(const std::string &path) {
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  return folder.empty() ? "." : folder;
 }
 
 class ModuleFinder {
  public:
-  ModuleFinder(const CoreFile &core, const ModuleSearch &search)
-      : core_(core), notes_(core.notes()), search_(search) {}
+  ModuleFinder(const CoreFile &core, std::shared_ptr<const ElfImage> given_program,
+               Binaries &binaries)
+      : core_(core), notes_(core.notes()), given_(std::move(given_program)), binaries_(binaries) {}
 
   std::vector<Module> find() && {
     add_mapped_files();
@@ -95,15 +83,13 @@ class ModuleFinder {
     if (!start) return;
     Module module;
     module.path = "[vdso]";
-    module.image = try_open(slice(core_.stored_from(*start), 0, vdso_size_limit));
-    if (!module.image) return;
-    module.file_status = Module::FileStatus::found;
+    if (!attach_bytes(module, slice(core_.stored_from(*start), 0, vdso_size_limit))) return;
     place(module, *start, module.image->headers());
     modules_.push_back(std::move(module));
     sort_by_start(modules_);
   }
 
-  // The kernel leaves NT_FILE out when it would be too large.
+  // The kernel leaves NT_FILE out when it would be too large, and QEMU always does.
   void add_unmapped_executable() {
     const auto headers = notes_.auxiliary_address(AT_PHDR);
     const CoreFile::Segment *segment = headers ? core_.segment_at(*headers) : nullptr;
@@ -152,12 +138,18 @@ class ModuleFinder {
     }
   }
 
-  static void attach_embedded(Module &module, const ElfHeaders &loaded, Bytes bytes) {
+  bool attach_bytes(Module &module, Bytes bytes) {
+    if (!ElfHeaders::parse(bytes)) return false;
+    binaries_.attach(module, std::make_shared<const ElfImage>(bytes));
+    module.file_status = Module::FileStatus::found;
+    return true;
+  }
+
+  void attach_embedded(Module &module, const ElfHeaders &loaded, Bytes bytes) {
     for (std::size_t at = 0;
          !module.image && (at = as_text(bytes).find(ELFMAG, at)) != std::string_view::npos; ++at) {
       const auto headers = ElfHeaders::parse(slice(bytes, at));
-      if (headers && loaded.same_build(*headers)) module.image = try_open(slice(bytes, at));
-      if (module.image) module.file_status = Module::FileStatus::found;
+      if (headers && loaded.same_build(*headers)) attach_bytes(module, slice(bytes, at));
     }
   }
 
@@ -190,40 +182,42 @@ class ModuleFinder {
 
   void attach_file(Module &module) const {
     const auto loaded = ElfHeaders::parse(core_.stored_from(module.range.start));
+    const std::string build_id = loaded ? to_hex(loaded->build_id) : "";
     const auto take = [&](const std::shared_ptr<const ElfImage> &image) {
-      if (!image) return false;
-      const bool matches = loaded ? loaded->same_build(image->headers()) : fits(module, *image);
-      module.file_status = matches ? Module::FileStatus::found : Module::FileStatus::other_build;
-      if (matches) module.image = image;
-      return matches;
+      module.file_status = check_build(core_, module, *image);
+      if (module.file_status != Module::FileStatus::other_build) binaries_.attach(module, image);
+      return module.image != nullptr;
     };
+    const auto take_file = [&](const std::string &path) { return take(binaries_.open(path)); };
     // A program that was started through the loader is not the kernel's executable.
-    const auto &given = search_.given_program;
-    const bool offer_given =
-        module.is_executable || (given && loaded && loaded->same_build(given->headers()));
-    if (offer_given && take(given)) return;
-    if (take(try_open(module.path))) return;
-    take(try_open((search_.core_folder / module.file_name()).string()));
-  }
+    if (given_ && (module.is_executable || (loaded && loaded->same_build(given_->headers()))) &&
+        take(given_))
+      return;
 
-  // All that can be checked when the core did not keep the file's first page.
-  bool fits(const Module &module, const ElfImage &image) const {
-    const ElfHeaders &headers = image.headers();
-    const auto entry = notes_.auxiliary_address(AT_ENTRY);
-    return !module.is_executable || !entry ||
-           *entry - module.range.start == headers.file.e_entry - headers.extent().start.value;
+    FileSearch &search = binaries_.search();
+    const std::string name = '/' + std::string(module.file_name());
+    std::vector places{search.paths().in_sysroot(module.path), folder_of(core_.name()) + name};
+    if (given_) places.push_back(folder_of(given_->path()) + name);
+    if (const Processor *processor = core_.architecture().processor;
+        processor != nullptr && search.paths().sysroot.empty())
+      places.push_back(std::string(processor->cross_root) + "/lib" + name);
+    if (!search.find(FileSearch::Kind::binary, places, build_id, take_file) && module.is_executable)
+      search.find_in(folder_of(core_.name()), build_id, take_file);
   }
 
   const CoreFile &core_;
   const Notes &notes_;
-  const ModuleSearch &search_;
+  std::shared_ptr<const ElfImage> given_;
+  Binaries &binaries_;
   std::vector<Module> modules_;
 };
 
 }  // namespace
 
-std::vector<Module> find_modules(const CoreFile &core, const ModuleSearch &search) {
-  return ModuleFinder(core, search).find();
+std::vector<Module> find_modules(const CoreFile &core,
+                                 const std::shared_ptr<const ElfImage> &given_program,
+                                 Binaries &binaries) {
+  return ModuleFinder(core, given_program, binaries).find();
 }
 
 }  // namespace corefile

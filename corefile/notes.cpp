@@ -4,87 +4,116 @@
 
 #include <csignal>
 
-#include "corefile/ranges.h"
+#include "corefile/input_error.h"
 
 namespace corefile {
 namespace {
 
-// Offsets in the 64-bit kernel's elf_prstatus, elf_prpsinfo and siginfo.
-constexpr std::uint64_t status_signal = 12;
-constexpr std::uint64_t status_thread_id = 32;
-constexpr std::uint64_t status_registers = 112;
-constexpr std::uint64_t info_pid = 24;
-
-struct SignalInfo {
-  std::int32_t number;
-  std::int32_t error;
-  std::int32_t code;
-  std::uint64_t address_or_sender;
-};
-
-void read_status(Bytes body, const Architecture &architecture, Notes &notes) {
-  const auto id = value_at<ThreadId>(body, status_thread_id);
-  Thread thread;
-  if (!id || !architecture.read_registers(slice(body, status_registers), thread)) return;
-  thread.id = *id;
-  // The thread that took the signal comes first. SIGSTOP is only a debugger's way to attach.
-  const int signal = value_at<std::int16_t>(body, status_signal).value_or(0);
-  if (notes.threads.empty() && signal != 0 && signal != SIGSTOP) {
-    notes.signal.emplace();
-    notes.signal->number = signal;
-    notes.signal->thread = *id;
-  }
-  notes.threads.push_back(thread);
-}
+constexpr std::size_t thread_limit = 1U << 20U;
 
 bool is_fault(int signal) {
   return signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGILL;
 }
 
-void read_signal_info(Bytes body, Signal &signal) {
-  const auto info = value_at<SignalInfo>(body);
-  if (!info || info->number != signal.number) return;
-  signal.code = info->code;
-  if (info->code == SI_USER || info->code == SI_TKILL || info->code == SI_QUEUE) {
-    // A sender outside the process's PID namespace shows as 0.
-    const auto sender = static_cast<std::int32_t>(info->address_or_sender);
-    if (sender != 0) signal.sender_pid = sender;
-  } else if (info->code > 0 && info->code != SI_KERNEL && is_fault(signal.number)) {
-    signal.fault_address = Address{info->address_or_sender};
-  }
-}
+// Offsets are those of the kernel's elf_prstatus, elf_prpsinfo and siginfo.
+class NoteReader {
+ public:
+  NoteReader(const Architecture &architecture, Encoding encoding, Notes &notes)
+      : architecture_(architecture), encoding_(encoding), notes_(notes) {}
 
-void read_auxiliary_vector(Bytes body, Notes &notes) {
-  using Entry = std::array<std::uint64_t, 2>;
-  for (std::uint64_t at = 0; const auto entry = value_at<Entry>(body, at); at += sizeof(Entry)) {
-    if (entry->front() == AT_NULL) break;
-    notes.auxiliary_vector.emplace(entry->front(), entry->back());
+  void read(std::string_view owner, std::uint32_t type, Bytes body) {
+    if (owner == "LINUX" && architecture_.elf_machine == EM_AARCH64) read_arm_note(type, body);
+    if (owner != "CORE") return;
+    switch (type) {
+    case NT_PRSTATUS: read_status(body); break;
+    // What comes before the pid differs in width, and what follows it does not.
+    case NT_PRPSINFO: notes_.pid = encoding_.integer<std::int32_t>(body, body.size() - 112); break;
+    case NT_FPREGSET:
+      if (!notes_.threads.empty()) notes_.threads.back().float_registers = body;
+      break;
+    case NT_AUXV: read_auxiliary_vector(body); break;
+    case NT_FILE: read_file_mappings(body); break;
+    case NT_SIGINFO:
+      if (notes_.signal && notes_.threads.size() == 1) read_signal_info(body, *notes_.signal);
+      break;
+    default: break;
+    }
   }
-}
 
-void read_file_mappings(Bytes body, Notes &notes) {
-  struct Header {
-    std::uint64_t count;
-    std::uint64_t page_size;
-  };
-  struct Entry {
-    Address start;
-    Address end;
-    std::uint64_t page;
-  };
-  const auto header = value_at<Header>(body);
-  if (!header || header->count > body.size() / sizeof(Entry)) return;
-  std::uint64_t path_offset = sizeof(Header) + header->count * sizeof(Entry);
-  for (std::uint64_t index = 0; index < header->count; ++index) {
-    const auto entry = value_at<Entry>(body, sizeof(Header) + index * sizeof(Entry));
-    if (!entry) break;
-    const std::string_view path = string_at(body, path_offset);
-    path_offset += path.size() + 1;
-    if (entry->end <= entry->start) continue;
-    notes.mappings.push_back(
-        {{entry->start, entry->end - entry->start}, entry->page * header->page_size, path});
+ private:
+  void read_status(Bytes body) {
+    constexpr std::uint64_t signal_at = 12;
+    const std::uint64_t id_at =
+        (architecture_.elf_machine == EM_68K ? 14 : 16) + 2 * encoding_.word_size;
+    const auto id = encoding_.integer<ThreadId>(body, id_at);
+    Thread thread;
+    // Four ids and four times come before the registers.
+    if (!id ||
+        !architecture_.read_registers(
+            slice(body, id_at + 16 + std::uint64_t{8} * encoding_.word_size), encoding_, thread))
+      return;
+    if (notes_.threads.size() == thread_limit)
+      throw InputError("the core has more than 1,048,576 threads, which is the limit");
+    thread.id = *id;
+    // The thread that took the signal comes first. SIGSTOP is only a debugger's way to attach.
+    const int signal = encoding_.integer<std::int16_t>(body, signal_at).value_or(0);
+    if (const int usual = architecture_.usual_signal(signal);
+        notes_.threads.empty() && signal != 0 && usual != SIGSTOP)
+      notes_.signal = Signal{usual, signal, *id, {}, {}, {}};
+    notes_.threads.push_back(thread);
   }
-}
+
+  void read_arm_note(std::uint32_t type, Bytes body) {
+    if (type == NT_ARM_TLS && !notes_.threads.empty())
+      notes_.threads.back().thread_pointer = {encoding_.word(body, 0).value_or(0)};
+    if (const auto signature = encoding_.word(body, 1); signature && type == NT_ARM_PAC_MASK)
+      notes_.code_mask = ~*signature;
+  }
+
+  void read_signal_info(Bytes body, Signal &signal) const {
+    const std::uint64_t details_at = encoding_.word_size == 8 ? 16 : 12;
+    const auto address = encoding_.number(body, details_at, encoding_.word_size);
+    if (!address || encoding_.integer<std::int32_t>(body, 0) != signal.own_number) return;
+    const int code =
+        *encoding_.integer<std::int32_t>(body, architecture_.elf_machine == EM_MIPS ? 4 : 8);
+    signal.code = code;
+    if (code == SI_USER || code == SI_TKILL || code == SI_QUEUE) {
+      // A sender outside the process's PID namespace shows as 0.
+      const auto sender = encoding_.integer<std::int32_t>(body, details_at);
+      if (sender != 0) signal.sender_pid = sender;
+    } else if (code > 0 && code != SI_KERNEL && is_fault(signal.number)) {
+      signal.fault_address = Address{*address};
+    }
+  }
+
+  void read_auxiliary_vector(Bytes body) {
+    constexpr std::uint64_t entry_limit = 256;
+    for (std::uint64_t index = 0; index < entry_limit; ++index) {
+      const auto value = encoding_.word(body, 2 * index + 1);
+      if (!value || encoding_.word(body, 2 * index) == AT_NULL) break;
+      notes_.auxiliary_vector.emplace(*encoding_.word(body, 2 * index), *value);
+    }
+  }
+
+  // A count and the page size; a start, an end and a page for each mapping; and then the paths.
+  void read_file_mappings(Bytes body) {
+    const auto word = [&](std::uint64_t index) { return encoding_.word(body, index).value_or(0); };
+    const std::uint64_t count = word(0);
+    if (count > body.size() / encoding_.word_size / 3) return;
+    std::uint64_t path_offset = (2 + 3 * count) * encoding_.word_size;
+    for (std::uint64_t at = 2; at < 2 + 3 * count; at += 3) {
+      const std::string_view path = string_at(body, path_offset);
+      path_offset += path.size() + 1;
+      if (word(at) < word(at + 1))
+        notes_.mappings.push_back(
+            {{{word(at)}, word(at + 1) - word(at)}, word(at + 2) * word(1), path});
+    }
+  }
+
+  const Architecture &architecture_;
+  Encoding encoding_;
+  Notes &notes_;
+};
 
 }  // namespace
 
@@ -94,36 +123,27 @@ std::optional<Address> Notes::auxiliary_address(std::uint64_t type) const {
   return Address{entry->second};
 }
 
-void for_each_note(Bytes segment, const NoteVisitor &visit) {
+void for_each_note(Bytes segment, Encoding encoding, const NoteVisitor &visit) {
   const auto padded = [](std::uint64_t size) { return (size + 3) / 4 * 4; };
-  for (std::uint64_t at = 0; const auto header = value_at<Elf64_Nhdr>(segment, at);) {
+  for (std::uint64_t at = 0; const auto type = encoding.integer<std::uint32_t>(
+                                 segment, at + offsetof(Elf64_Nhdr, n_type));) {
+    const std::uint32_t name_size = *encoding.integer<std::uint32_t>(segment, at);
+    const std::uint32_t body_size =
+        *encoding.integer<std::uint32_t>(segment, at + offsetof(Elf64_Nhdr, n_descsz));
     const std::uint64_t name_at = at + sizeof(Elf64_Nhdr);
-    const std::uint64_t body_at = name_at + padded(header->n_namesz);
-    const Bytes body = slice(segment, body_at, header->n_descsz);
-    if (body.size() < header->n_descsz) return;
-    visit(string_at(slice(segment, name_at, header->n_namesz)), header->n_type, body);
-    at = body_at + padded(header->n_descsz);
+    const std::uint64_t body_at = name_at + padded(name_size);
+    const Bytes body = slice(segment, body_at, body_size);
+    // Every real note has an owner, and a hole in the file would give billions that have none.
+    if (body.size() < body_size || (name_size == 0 && body_size == 0)) return;
+    visit(string_at(slice(segment, name_at, name_size)), *type, body);
+    at = body_at + padded(body_size);
   }
 }
 
-void read_core_notes(Bytes segment, const Architecture &architecture, Notes &notes) {
-  for_each_note(segment, [&](std::string_view owner, std::uint32_t type, Bytes body) {
-    if (owner != "CORE") return;
-    switch (type) {
-    case NT_PRSTATUS: read_status(body, architecture, notes); break;
-    case NT_PRPSINFO: notes.pid = value_at<std::int32_t>(body, info_pid); break;
-    case NT_FPREGSET:
-      if (!notes.threads.empty()) notes.threads.back().float_registers = body;
-      break;
-    case NT_AUXV: read_auxiliary_vector(body, notes); break;
-    case NT_FILE: read_file_mappings(body, notes); break;
-    case NT_SIGINFO:
-      if (notes.signal && notes.threads.size() == 1) read_signal_info(body, *notes.signal);
-      break;
-    default: break;
-    }
-  });
-  sort_by_start(notes.mappings);
+void read_core_notes(Bytes segment, const Architecture &architecture, Encoding encoding,
+                     Notes &notes) {
+  for_each_note(segment, encoding,
+                std::bind_front(&NoteReader::read, NoteReader(architecture, encoding, notes)));
 }
 
 }  // namespace corefile

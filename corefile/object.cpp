@@ -91,7 +91,14 @@ std::optional<std::uint64_t> Object::evaluate(Dwarf_Attribute &attribute,
     Dwarf_Attribute indexed;
     Dwarf_Addr address = operation.number;
     switch (operation.atom) {
+    case DW_OP_constx:
+    case DW_OP_GNU_const_index:
+      if (dwarf_getlocation_attr(&attribute, &operation, &indexed) == 0 &&
+          dwarf_formudata(&indexed, &address) == 0)
+        constant = Address{address};
+      break;
     case DW_OP_addrx:
+    case DW_OP_GNU_addr_index:
       if (dwarf_getlocation_attr(&attribute, &operation, &indexed) != 0 ||
           dwarf_formaddr(&indexed, &address) != 0)
         return std::nullopt;
@@ -166,8 +173,9 @@ void Object::add_piece(Dwarf_Attribute &attribute, std::span<const Dwarf_Op> ope
   Bytes found;
   if (const auto number = register_of(operations)) {
     word = frame.registers.get(*number);
-    if (frame.is_innermost)
-      found = frame.process->architecture().float_register(frame.thread->float_registers, *number);
+    if (const Processor *processor = frame.process->architecture().processor;
+        processor != nullptr && frame.is_innermost)
+      found = processor->float_register(frame.thread->float_registers, *number, size);
   } else if (last.atom == DW_OP_stack_value) {
     word = evaluate(attribute, operations.first(operations.size() - 1));
   } else if (Dwarf_Block block{}; last.atom == DW_OP_implicit_value) {

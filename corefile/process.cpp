@@ -4,14 +4,14 @@
 #include "corefile/module_finder.h"
 #include "corefile/ranges.h"
 #include "corefile/thread_local_storage.h"
+#include "thread_records.h"
 
 namespace corefile {
 namespace {
 
-std::string checked_order(const std::string &core_path,
-                          const std::optional<std::string> &program_path) {
-  if (!program_path || !is_core_file(*program_path)) return core_path;
-  if (is_core_file(core_path)) {
+Input checked_order(Input core, const std::optional<std::string> &program_path) {
+  if (!program_path || !is_core_file(*program_path)) return core;
+  if (has_core_header(core.file.bytes())) {
     throw InputError(*program_path + " is a core file too; name one core, then its program");
   }
   throw InputError("the arguments are swapped: " + *program_path +
@@ -20,19 +20,23 @@ std::string checked_order(const std::string &core_path,
 
 }  // namespace
 
-Process::Process(const std::string &core_path, const std::optional<std::string> &program_path)
-    : core_(checked_order(core_path, program_path)) {
-  ModuleSearch search{nullptr, std::filesystem::path(core_path).parent_path()};
+Process::Process(Input core, const std::optional<std::string> &program_path,
+                 std::shared_ptr<Binaries> binaries)
+    : Memory(encoding_of(core.file.bytes())),
+      binaries_(std::move(binaries)),
+      core_(checked_order(std::move(core), program_path)) {
+  std::shared_ptr<const ElfImage> given;
   if (program_path && as_text(MappedFile(*program_path).bytes()).starts_with("#!")) {
     given_program_ = GivenProgram::script;
   } else if (program_path) {
-    search.given_program = std::make_shared<const ElfImage>(*program_path);
+    given = binaries_->open(*program_path);
   }
-  modules_ = find_modules(core_, search);
-  if (search.given_program) {
-    const bool used = std::ranges::count(modules_, search.given_program, &Module::image) != 0;
+  modules_ = find_modules(core_, given, *binaries_);
+  if (given) {
+    const bool used = std::ranges::count(modules_, given, &Module::image) != 0;
     given_program_ = used ? GivenProgram::used : GivenProgram::other_build;
   }
+  find_thread_records(*this, core_.threads());
 }
 
 bool Process::read(Address address, std::span<std::byte> out) const {
@@ -95,7 +99,7 @@ std::vector<std::string> Process::environment() const {
                            .value_or(Address{});
   std::vector<std::string> entries;
   for (std::size_t index = 0; list && index < variable_limit; ++index) {
-    const auto entry = pointer(list + index * sizeof(Address));
+    const auto entry = pointer(list + index * encoding().word_size);
     if (!entry || !*entry) break;
     if (auto text = string(*entry, length_limit)) entries.push_back(std::move(*text));
   }

@@ -1,5 +1,7 @@
 #include "corefile/symbol_table.h"
 
+#include <gelf.h>
+
 #include <tuple>
 
 #include "corefile/ranges.h"
@@ -10,9 +12,9 @@ namespace {
 // Sorting a table costs about as much as this many passes over it.
 constexpr unsigned scans_before_sorting = 24;
 
-ElfImage::Section first_section(const ElfImage &image, std::uint32_t type) {
+ElfFile::Section first_section(const ElfFile &image, std::uint32_t type) {
   const auto sections = image.sections(type);
-  return sections.empty() ? ElfImage::Section{} : sections.front();
+  return sections.empty() ? ElfFile::Section{} : sections.front();
 }
 
 // Orders the names of one function: public ones first, "nanosleep" before "__nanosleep",
@@ -50,8 +52,9 @@ std::optional<Symbol> SymbolTable::Table::search(std::string_view name) const {
   return std::nullopt;
 }
 
-SymbolTable::SymbolTable(const ElfImage &image)
-    : dynamic_{first_section(image, SHT_DYNSYM)},
+SymbolTable::SymbolTable(const ElfFile &image)
+    : file_(image),
+      dynamic_{first_section(image, SHT_DYNSYM)},
       complete_{first_section(image, SHT_SYMTAB)},
       gnu_hash_(first_section(image, SHT_GNU_HASH).contents) {
   if (complete_.size() == 0) complete_ = dynamic_;
@@ -105,6 +108,25 @@ std::vector<SymbolTable::Entry> SymbolTable::entries(unsigned type,
     return name(other) < name(one);
   });
   return found;
+}
+
+std::optional<Symbol> SymbolTable::unsized_function_at(LinkAddress address) const {
+  Elf64_Sym before{};
+  std::uint64_t end = UINT64_MAX;
+  const bool is_stripped = complete_.section.contents.data() == dynamic_.section.contents.data();
+  for (std::size_t index = 0; !is_stripped && index < complete_.size(); ++index) {
+    const Elf64_Sym entry = complete_.at(index);
+    if (ELF64_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF) continue;
+    if (entry.st_value > address.value) end = std::min(end, entry.st_value);
+    if (entry.st_value <= address.value && entry.st_value >= before.st_value) before = entry;
+  }
+  GElf_Shdr section{};
+  if (before.st_size != 0 ||
+      gelf_getshdr(elf_getscn(file_.elf(), before.st_shndx), &section) == nullptr)
+    return std::nullopt;
+  end = std::min(end, section.sh_addr + section.sh_size);
+  before.st_size = end - before.st_value;
+  return address.value < end ? std::optional(complete_.symbol(before)) : std::nullopt;
 }
 
 std::optional<Symbol> SymbolTable::symbol_at(Index &index, LinkAddress address) const {

@@ -1,6 +1,6 @@
 #include "corefile/unwinder.h"
 
-#include <dwarf.h>
+#include "inferred_rules.h"
 
 namespace corefile {
 namespace {
@@ -16,82 +16,119 @@ std::optional<Registers> caller_registers(const Process &process, const UnwindRu
   if (!frame_address) return std::nullopt;
   context.frame_address = Address{*frame_address};
 
-  Registers caller = callee;
-  caller.keep_only(process.architecture().callee_saved);
-  caller.set(process.architecture().stack_pointer, frame_address);
-  for (const UnwindRule::Saved &saved : rule.saved) {
-    caller.set(saved.number, saved.location.evaluate(context));
-  }
+  const Architecture &architecture = process.architecture();
+  std::optional<Registers> caller = callee;
+  caller->keep_only(rule.loses_registers ? 0 : architecture.callee_saved);
+  if (rule.returns_by_link)
+    caller->set(architecture.program_counter, callee.get(architecture.link_register));
+  for (const UnwindRule::Saved &saved : rule.saved)
+    caller->set(saved.number, saved.location.evaluate(context));
+  if (!caller->get(architecture.stack_pointer))
+    caller->set(architecture.stack_pointer, *frame_address - architecture.frame_bias);
+  if (const auto pc = caller->get(architecture.program_counter); pc && !rule.signal_frame)
+    caller->set(architecture.program_counter,
+                (*pc & process.core().notes().code_mask) + architecture.return_offset);
   return caller;
-}
-
-// A call through a wild pointer faults before anything but its return address is pushed.
-UnwindRule function_entry_rule(const Architecture &architecture) {
-  UnwindRule rule;
-  const auto above_stack_pointer = [&](std::uint64_t bytes) {
-    return std::array{Dwarf_Op{DW_OP_bregx, architecture.stack_pointer, bytes, 0}};
-  };
-  rule.frame_address = Expression::value(above_stack_pointer(sizeof(Address)));
-  rule.saved = {{architecture.program_counter, Expression::location(above_stack_pointer(0))}};
-  return rule;
 }
 
 }  // namespace
 
-Unwinder::Unwinder(const Process &process)
-    : process_(process), entry_rule_(function_entry_rule(process.architecture())) {}
+std::optional<UnwindRule> Unwinder::described_rule(Address address) const {
+  const Module *module = process_.module_at(address);
+  return module != nullptr ? module->unwind_rule(address, process_.architecture()) : std::nullopt;
+}
 
-const UnwindRule *Unwinder::rule_at(Address address) {
-  const auto [entry, is_new] = rules_.try_emplace(address);
-  if (const Module *module = is_new ? process_.module_at(address) : nullptr) {
-    entry->second = module->unwind_rule(address, process_.architecture());
+std::optional<UnwindRule> Unwinder::infer_rule(const StackFrame &frame, bool is_described) const {
+  const Architecture &architecture = process_.architecture();
+  // A call through a wild pointer faults before the callee has done anything.
+  if (!process_.is_code(frame.instruction()))
+    return frame.interrupted ? std::optional(entry_rule(architecture)) : std::nullopt;
+  // glibc ends clone's frame information before its system call, since two threads return there.
+  constexpr std::uint64_t reach = 12;
+  for (Address at = frame.pc;
+       frame.interrupted && architecture.processor != nullptr && frame.pc - at < reach;
+       at = at - 1) {
+    auto rule = architecture.processor->is_system_call(process_, at) ? described_rule(at - 1)
+                                                                     : std::nullopt;
+    if (!rule) continue;
+    rule->inferred = true;
+    return rule;
   }
-  auto &rule = entry->second;
+  const Module *module = process_.module_at(frame.instruction());
+  const Function function =
+      module != nullptr ? module->function_at(frame.instruction()) : Function{};
+  auto rule = is_described || !function.symbol.empty()
+                  ? prologue_rule(process_, function.range.start, frame.pc)
+                  : std::nullopt;
+  return rule && (frame.interrupted || !rule->returns_by_link) ? rule : chain_rule(architecture);
+}
+
+const UnwindRule *Unwinder::rule_for(const StackFrame &frame) {
+  const auto [entry, is_new] = rules_[frame.interrupted ? 1 : 0].try_emplace(frame.pc);
+  std::optional<UnwindRule> &rule = entry->second;
+  if (is_new) {
+    rule = described_rule(frame.instruction());
+    // The information of assembly code may say only where the function starts.
+    if (!rule || (rule->returns_by_link && !frame.interrupted))
+      rule = infer_rule(frame, rule.has_value());
+  }
   return rule ? &*rule : nullptr;
 }
 
-const UnwindRule *Unwinder::guess_rule(Address address) {
-  if (!process_.is_code(address)) return &entry_rule_;
-  // glibc ends clone's frame information before its system call, since two threads return there.
-  constexpr std::uint64_t reach = 12;
-  for (Address at = address; address - at < reach; at = at - 1) {
-    if (process_.value<std::uint16_t>(at) == process_.architecture().system_call)
-      return rule_at(at - 1);
-  }
-  return nullptr;
+std::optional<Registers> Unwinder::interrupted_by(const StackFrame &frame) const {
+  const Processor *processor = process_.architecture().processor;
+  if (processor == nullptr || processor->interrupted_registers == nullptr) return std::nullopt;
+  return processor->interrupted_registers(process_, frame.pc, frame.stack_pointer);
+}
+
+// On some architectures these have no frame information, or a return address of 0.
+bool Unwinder::starts_thread(const StackFrame &frame) const {
+  const Module *module = process_.module_at(frame.instruction());
+  const std::string_view symbol =
+      module != nullptr ? module->function_at(frame.instruction()).symbol : "";
+  return symbol.starts_with("__libc_start_") || symbol.ends_with("clone") ||
+         symbol.ends_with("clone3") || symbol == "_start" || symbol == "thread_start";
 }
 
 template <class Visitor>
 StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
   const Architecture &architecture = process_.architecture();
   for (unsigned stack_switches = 0;;) {
-    const UnwindRule *rule = rule_at(frame.instruction());
-    const bool wild = rule == nullptr && !process_.is_code(frame.instruction());
-    if (wild && !frame.interrupted)
+    frame.signal_trampoline = false;
+    const auto interrupted = interrupted_by(frame);
+    const UnwindRule *rule = interrupted ? nullptr : rule_for(frame);
+    if (!interrupted && rule == nullptr && !process_.is_code(frame.instruction()))
       return frame.inferred ? StackEnd::no_unwind_info : StackEnd::corrupt;
-    frame.signal_trampoline = rule != nullptr && rule->signal_frame;
+    frame.signal_trampoline = interrupted || (rule != nullptr && rule->signal_frame);
     if (!visit(frame, registers)) return StackEnd::too_deep;
-    const bool guess = rule == nullptr && frame.interrupted;
-    if (guess) rule = guess_rule(frame.pc);
-    if (rule == nullptr) return StackEnd::no_unwind_info;
-    if (rule->outermost) return StackEnd::complete;
+    if (!interrupted && rule == nullptr)
+      return starts_thread(frame) && !frame.interrupted ? StackEnd::complete
+                                                        : StackEnd::no_unwind_info;
+    if (!interrupted && rule->outermost) return StackEnd::complete;
 
-    const auto caller = caller_registers(process_, *rule, registers);
+    const auto caller = interrupted ? interrupted : caller_registers(process_, *rule, registers);
     const auto pc = caller ? caller->get(architecture.program_counter) : std::nullopt;
     const auto stack_pointer = caller ? caller->get(architecture.stack_pointer) : std::nullopt;
-    if (!caller || !pc || !stack_pointer) return StackEnd::missing_memory;
-    if (*stack_pointer <= frame.stack_pointer.value &&
-        (!rule->signal_frame || ++stack_switches > stack_switch_limit)) {
+    if ((pc == 0U || stack_pointer == 0U) && starts_thread(frame)) return StackEnd::complete;
+    if (!pc || !stack_pointer) return StackEnd::missing_memory;
+    // A function that has its return address in a register needs no frame.
+    const bool advances = *stack_pointer > frame.stack_pointer.value ||
+                          (*stack_pointer == frame.stack_pointer.value && frame.interrupted &&
+                           architecture.link_register != Registers::none);
+    if (!advances && (!frame.signal_trampoline || ++stack_switches > stack_switch_limit))
       return StackEnd::corrupt;
-    }
     registers = *caller;
-    frame = {{*pc}, {*stack_pointer}, rule->signal_frame, false, guess};
+    frame = {
+        {*pc}, {*stack_pointer}, frame.signal_trampoline, false, rule != nullptr && rule->inferred};
   }
 }
 
 CallStack Unwinder::unwind(const Thread &thread) {
   const Architecture &architecture = process_.architecture();
-  const StackFrame top{{thread.registers.get(architecture.program_counter).value_or(0)},
+  const auto pc = thread.registers.get(architecture.program_counter);
+  if (!pc) return {{}, StackEnd::no_unwind_info, {}};
+  // Of s390's status word, only the address counts.
+  const StackFrame top{{architecture.word_size == 4 ? *pc & architecture.code_mask : *pc},
                        {thread.registers.get(architecture.stack_pointer).value_or(0)},
                        true};
   CallStack stack;

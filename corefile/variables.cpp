@@ -143,6 +143,8 @@ void for_each_global(Dwarf_Die scope, unsigned depth, const Visitor &visit) {
 FrameVariables::FrameVariables(const Process &process, Unwinder &unwinder, const Thread &thread,
                                const CallStack &stack, std::size_t depth)
     : activation_(std::make_unique<Activation>()) {
+  // Values are read in the host's encoding.
+  if (!process.encoding().is_native()) return;
   const std::vector<Dwarf_Die> scopes =
       activate({process, unwinder, thread, stack}, depth, caller_limit, *activation_);
   if (scopes.empty()) return;

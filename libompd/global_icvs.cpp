@@ -26,7 +26,7 @@ Result<const Settings *> Runtime::settings() {
 
 Address Runtime::global_behind(const char *function, bool is_argument) {
   return globals_.get({reinterpret_cast<std::uintptr_t>(function)}, [&] {
-    const x86::Trace trace = x86::trace_accessor(target(), function);
+    const Trace trace = trace_accessor(target(), function);
     return is_argument ? trace.passed_global : trace.returned_global;
   });
 }

@@ -1,6 +1,7 @@
 // What a back end answers about one OpenMP runtime, and what follows from that for either.
 #pragma once
 
+#include "code/accessor.h"
 #include "icv.h"
 #include "iterations.h"
 #include "model.h"
@@ -8,7 +9,6 @@
 #include "stacks/activity.h"
 #include "stacks/constructs.h"
 #include "stacks/openings.h"
-#include "x86/accessor.h"
 
 namespace ompd {
 

@@ -29,20 +29,50 @@ bool walk_on_from(Routes &routes, Address function, const ompdx_frame_t &frame, 
   return found;
 }
 
+bool accesses_atomically(const isa::Instruction &instruction) {
+  return instruction.operation == isa::Operation::atomic &&
+         instruction.first.kind == isa::Operand::Kind::memory;
+}
+
+// On AArch64, compilers leave the choice of an atomic instruction to a small function.
+bool is_atomic_helper(const Target &target, Address callee) {
+  constexpr Offset size_limit = 64;
+  const auto function = callee != 0 && &target.instructions() == &isa::aarch64
+                            ? target.function_at(callee)
+                            : std::nullopt;
+  bool is_atomic = false;
+  if (function && function->size <= size_limit)
+    for_each_instruction(target, *function, [&](const isa::Instruction &instruction) {
+      is_atomic = is_atomic || accesses_atomically(instruction);
+    });
+  return is_atomic;
+}
+
 }  // namespace
 
 bool Runtime::is_in_spin_loop(const ompdx_frame_t &frame) {
+  // libomp does not pause on AArch64, but its loops can yield the processor.
+  const auto yields = [this](const Step &step) {
+    if (step.callee == 0 || &target().instructions() != &isa::aarch64) return false;
+    bool found = false;
+    for_each_tail_call(target(), step.callee, [&](Address, Address next) {
+      const char *symbol = target().function_at(next).value_or(ompdx_function_t{}).symbol;
+      found = found || (symbol != nullptr && std::string_view(symbol).ends_with("sched_yield"));
+    });
+    return found;
+  };
   bool spins = false;
   walk_on_from(routes_, code_.at(frame).function, frame, [&](const Step &step) {
-    spins = spins || (step.leads_to_goal && step.instruction.operation == x86::Operation::pause);
+    spins = spins || (step.leads_to_goal &&
+                      (step.instruction.operation == isa::Operation::pause || yields(step)));
     return step.leads_to_goal && !spins;
   });
   return spins;
 }
 
 bool Runtime::has_yet_to_acquire(std::span<const ompdx_frame_t> frames) {
-  const auto is_atomic = [](const Step &step) {
-    return step.instruction.operation == x86::Operation::atomic && step.instruction.writes_memory;
+  const auto is_atomic = [this](const Step &step) {
+    return accesses_atomically(step.instruction) || is_atomic_helper(target(), step.callee);
   };
   // A build that is optimised for size spins and sleeps in functions of their own.
   constexpr std::size_t helper_limit = 2;
@@ -108,7 +138,7 @@ ompd_rc_t Runtime::constructs(ompd_thread_context_t *context, std::uint32_t kind
   const auto info = thread_info(context);
   if (!info) return ompd_rc_unavailable;
   ConstructQuery query{.thread = context, .kinds = kinds, .thread_num = std::nullopt};
-  const auto thread = find_thread(info->thread_pointer);
+  const auto thread = find_thread(target().pthread_of(*info));
   if (const auto place = thread ? membership(*thread) : thread.code()) {
     const auto seen = state(*thread);
     const auto own = scan_openings(*thread) == ompd_rc_ok

@@ -3,7 +3,7 @@
 
 build_packages=(g++ meson ninja-build pkg-config libdw-dev libelf-dev libiberty-dev libzydis-dev
   libarchive-dev libzstd-dev liblz4-dev liblzma-dev zlib1g-dev
-  libcli11-dev nlohmann-json3-dev)
+  llvm-19-dev libdebuginfod-dev libcli11-dev nlohmann-json3-dev)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

@@ -10,12 +10,12 @@ install_packages "${build_packages[@]}" doctest-dev clang-format-19 clang-tidy-1
 werror=1 configure
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
-sources bench cli corefile libompd src testdata tests | xargs clang-format-19 --dry-run --Werror
+sources bench cli corefile isa libompd src testdata tests | xargs clang-format-19 --dry-run --Werror
 shellcheck -x .ci/run bench/*.sh scripts/*.sh
 
 tidy() { grep '\.cpp$' | xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} "$@" 2>&1; }
 {
-  sources cli corefile libompd src tests | tidy -p build
+  sources cli corefile isa libompd src tests | tidy -p build
   # These are built at run time, and crash on purpose.
   sources bench testdata | tidy --checks='-*,bugprone-*,-bugprone-easily*,-bugprone-exception-escape' \
     -- -std=c++20 -fopenmp

@@ -9,6 +9,7 @@ test_program = executable(
   'libompd/foreign_tool_test.cpp',
   'libompd/interface_test.cpp',
   'libompd/layout_test.cpp',
+  'src/cross_test.cpp',
   'src/devices_test.cpp',
   'src/diagnosis/cases_test.cpp',
   'src/diagnosis/crashes_test.cpp',

@@ -13,12 +13,6 @@ namespace {
 constexpr std::size_t lane_limit = 1U << 24U;
 constexpr std::size_t frame_limit = 1024;
 
-bool has_header(Bytes bytes) {
-  const auto header = value_at<Elf64_Ehdr>(bytes);
-  return header && has_elf_magic(bytes) && header->e_type == ET_CORE &&
-         header->e_machine == EM_CUDA;
-}
-
 template <class Row>
 Row row_at(Bytes table, std::uint64_t size, std::uint64_t index) {
   Row row{};
@@ -80,7 +74,7 @@ class GpuCore::Reader {
       if (table.empty() || parent == none) continue;
       // Tables that overlap could otherwise multiply the work.
       table_bytes_ += table.size();
-      if (section.sh_entsize < oldest_size || table_bytes_ > core_.unpacked_.file.bytes().size()) {
+      if (section.sh_entsize < oldest_size || table_bytes_ > core_.input_.file.bytes().size()) {
         core_.is_whole_ = false;
         continue;
       }
@@ -207,29 +201,23 @@ class GpuCore::Reader {
   std::uint64_t table_bytes_ = 0;
 };
 
-bool is_gpu_core(const std::string &path) {
-  try {
-    const MappedFile file(path);
-    return has_elf_magic(file.bytes()) ? has_header(file.bytes())
-                                       : has_header(leading_bytes(file, sizeof(Elf64_Ehdr)));
-  } catch (const InputError &) {
-    return false;
-  }
+bool is_gpu_core(Bytes bytes) {
+  return has_core_header(bytes) &&
+         value_at<Elf64_Ehdr>(bytes).value_or(Elf64_Ehdr{}).e_machine == EM_CUDA;
 }
 
-GpuCore::GpuCore(const std::string &path) : GpuCore(MappedFile(path), path) {}
-
-GpuCore::GpuCore(MappedFile file, const std::string &path)
-    : modified_(file.modified()),
-      unpacked_(unpack(std::move(file), path)),
-      sections_(unpacked_.file.bytes()),
-      is_whole_(unpacked_.is_whole && sections_.is_whole()) {
-  if (!has_header(unpacked_.file.bytes()))
-    throw InputError(path + " is not a CUDA core; name the .nvcudmp file that the driver wrote");
+GpuCore::GpuCore(Input input)
+    : input_(std::move(input)),
+      sections_(input_.file.bytes()),
+      is_whole_(input_.is_whole && sections_.is_whole()) {
+  if (!is_gpu_core(input_.file.bytes()))
+    throw InputError(input_.name +
+                     " is not a CUDA core; name the .nvcudmp file that the driver wrote");
   Reader(*this).read();
   if (devices_.empty())
     throw InputError(
-        path + " is cut short or damaged, and has lost the table of its contents; copy it again");
+        input_.name +
+        " is cut short or damaged, and has lost the table of its contents; copy it again");
 }
 
 std::vector<std::span<const Lane>> GpuCore::lanes_by_block() const {

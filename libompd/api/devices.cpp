@@ -30,7 +30,7 @@ ompd_rc_t ompdx_visit_mappings(ompd_address_space_context_t *context,
   if (const ompd_rc_t code = check({}, {context, reinterpret_cast<void *>(visitor)});
       code != ompd_rc_ok)
     return code;
-  const Target target(context);
+  const Target target = Target::with_processor(context);
   if (target.symbol("__tgt_register_lib"))
     return offload::visit_libomptarget(target, {visitor, data});
   return target.symbol("GOMP_offload_register_ver")

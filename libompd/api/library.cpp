@@ -78,7 +78,7 @@ ompd_rc_t ompdx_identify_runtime(ompd_address_space_context_t *context, const ch
 ompd_rc_t ompd_process_initialize(ompd_address_space_context_t *context,
                                   ompd_address_space_handle_t **space) {
   if (const ompd_rc_t code = check({}, {context, space}); code != ompd_rc_ok) return code;
-  const Target target(context);
+  const Target target = Target::with_processor(context);
   const auto found = find_backend(target);
   if (!found || !target.has_64_bit_pointers()) return ompd_rc_incompatible;
   const auto runtime = found->first->open(target, found->second);

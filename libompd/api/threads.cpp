@@ -74,7 +74,7 @@ ompd_rc_t ompd_get_thread_handle(ompd_address_space_handle_t *space, ompd_thread
       return runtime.find_thread(pthread);
     }
     if (const auto info = thread_info(runtime.target().thread(kind, id_size, id)))
-      return runtime.find_thread(info->thread_pointer);
+      return runtime.find_thread(runtime.target().pthread_of(*info));
     std::int32_t lwp = 0;
     std::memcpy(&lwp, id, sizeof lwp);
     const auto pthread = glibc::pthread_of(runtime.target(), lwp);

@@ -79,10 +79,11 @@ ompd_rc_t ompdx_is_orphaned_worker(ompd_address_space_context_t *context,
   if (!info || stack.frames.empty()) return ompd_rc_unavailable;
   const bool code_is_gone =
       !stack.complete && target.function_at(stack.frames.front().pc) == std::nullopt;
-  *is_orphaned = code_is_gone && info->is_initial == 0 &&
-                         libgomp::Libgomp::was_worker(target, info->thread_pointer)
-                     ? 1
-                     : 0;
+  *is_orphaned =
+      code_is_gone && info->is_initial == 0 &&
+              libgomp::Libgomp::was_worker(Target::with_processor(context), info->thread_pointer)
+          ? 1
+          : 0;
   return ompd_rc_ok;
 }
 

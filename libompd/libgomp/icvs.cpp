@@ -119,7 +119,7 @@ void Libgomp::describe_places(Settings &settings) {
   constexpr Offset mask_limit = 1024;
   const auto count = returned_global<std::int32_t>("omp_get_num_places");
   if (!count || *count <= 0 || static_cast<Offset>(*count) > 8 * mask_limit) return;
-  const x86::Trace trace = x86::trace_accessor(target(), "omp_get_place_num_procs");
+  const Trace trace = trace_accessor(target(), "omp_get_place_num_procs");
   const Offset mask_size = target().pointer(trace.passed_global).value_or(0);
   if (mask_size == 0 || mask_size > mask_limit) return;
 

@@ -6,12 +6,12 @@ namespace {
 
 void find_globals(const Target &target, Layout &layout) {
   // Each of these returns a field of the task's ICVs, or of the global ones if there is no task.
-  const Address bind = x86::trace_accessor(target, "omp_get_proc_bind", true).returned_global;
+  const Address bind = trace_accessor(target, "omp_get_proc_bind", true).returned_global;
   layout.global_icvs =
       bind != 0 ? bind - layout.icvs.bind : target.symbol("gomp_global_icv").value_or(0);
-  const x86::Trace levels = x86::trace_accessor(target, "omp_get_max_active_levels", true);
+  const Trace levels = trace_accessor(target, "omp_get_max_active_levels", true);
   if (levels.chain.length == 0) layout.global_max_active_levels = levels.returned_global;
-  const x86::Trace allocator = x86::trace_accessor(target, "omp_get_default_allocator");
+  const Trace allocator = trace_accessor(target, "omp_get_default_allocator");
   if (allocator.chain.length != 1) return;
   layout.thread.allocator = allocator.chain.fields[0];
   layout.global_allocator = allocator.returned_global;
@@ -26,7 +26,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   auto &team = layout.team;
   auto &task = layout.task;
 
-  x86::AccessorSet accessors(target, x86::Accessor::Root::thread_local_record);
+  AccessorSet accessors(target, Accessor::Root::thread_local_record);
   accessors.learn("omp_get_thread_num", {&state.thread_num});
   accessors.learn("omp_get_level", {&state.level});
   accessors.learn("omp_get_active_level", {&state.active_level});
@@ -34,7 +34,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   accessors.learn("omp_in_final", {&thread.task, &task.is_final});
   const auto anchor = accessors.anchor();
   if (!anchor) return std::nullopt;
-  thread.from_thread_pointer = *anchor;
+  thread.from_pthread = *anchor - target.pthread_offset();
 
   // The team state fills the record from the team pointer up to the task pointer.
   const Offset state_size = thread.task - thread.team_state;
@@ -50,6 +50,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   thread.pool = thread.task + 16;
   team.primary_release = team.outer_state + state_size;
   team.member_releases = team.primary_release + 8;
+  constexpr Offset cache_line = 64;
   const Offset before_barrier = team.member_releases + 5 * pointer_size;
   team.barrier_total = (before_barrier + cache_line - 1) / cache_line * cache_line;
   task.kind = task.is_final - 5;

@@ -1,16 +1,16 @@
 // Where libgomp keeps its state. Names in comments are those of libgomp.h.
 #pragma once
 
-#include "x86/accessor.h"
+#include "code/accessor.h"
 
 namespace ompd::libgomp {
 
 struct Layout {
-  static constexpr Offset unknown = x86::AccessorSet::unknown;
+  static constexpr Offset unknown = AccessorSet::unknown;
 
-  // gomp_thread, which each thread has at a fixed distance from its thread pointer.
+  // gomp_thread, which each thread has at a fixed distance from its pthread_t.
   struct {
-    Offset from_thread_pointer = unknown;
+    Offset from_pthread = unknown;
     Offset team_state = unknown;
     Offset allocator = unknown;
     Offset task = unknown;

@@ -72,7 +72,7 @@ Address Libgomp::outer_taskgroup(Address taskgroup) {
 Address Libgomp::task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,
                                  std::size_t frame) {
   const Address record =
-      code().value_in(thread, stack, frame, {x86::Question::About::argument_source, x86::rdi});
+      code().value_in(thread, stack, frame, {Question::About::argument_source, 0});
   return target().read<std::int32_t>(record + layout().task.kind) == tied ? record : 0;
 }
 

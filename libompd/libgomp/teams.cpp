@@ -11,9 +11,8 @@ Result<Runtime *> Libgomp::open(const Target &target, Address anchor) {
   return runtime;
 }
 
-// On x86-64 a pthread_t is the thread pointer.
 Thread Libgomp::thread_at(Address record) const {
-  return {record, record - layout().thread.from_thread_pointer};
+  return {record, record - layout().thread.from_pthread};
 }
 
 // A target region that runs on the host blanks its thread's record, to make it an initial thread.
@@ -26,7 +25,7 @@ bool Libgomp::is_in_target_region(Address pthread) {
 }
 
 Result<Thread> Libgomp::find_thread(Address pthread) {
-  const Address address = pthread + layout().thread.from_thread_pointer;
+  const Address address = pthread + layout().thread.from_pthread;
   const auto record = records_.thread(address);
   if (!record) return ompd_rc_error;
   const bool has_met_runtime = record->state.team != 0 || record->task != 0 || record->pool != 0;
@@ -126,7 +125,7 @@ Thread Libgomp::initial_thread_of(Address pool) {
   for (ompd_thread_context_t *context : target().threads()) {
     const auto info = thread_info(context);
     if (!info) continue;
-    last_initial_thread_ = info->thread_pointer + layout().thread.from_thread_pointer;
+    last_initial_thread_ = target().pthread_of(*info) + layout().thread.from_pthread;
     if (is_initial_thread_of(last_initial_thread_, pool)) return thread_at(last_initial_thread_);
   }
   return {};
@@ -163,7 +162,7 @@ ompt_state_t Libgomp::state_between_bodies(const Thread &thread, const Membershi
                                            const Activity &activity) {
   const Stack stack = stack_of(target().thread(thread.pthread));
   const bool follows_body =
-      code().previous_call(stack.frames[activity.frame]).through != x86::no_register;
+      code().previous_call(stack.frames[activity.frame]).through != isa::no_register;
   return follows_body ? ompt_state_wait_barrier_implicit_parallel : ompt_state_overhead;
 }
 
@@ -178,7 +177,7 @@ ompt_state_t Libgomp::refine_state(const Thread &thread, ompt_state_t state) {
 // Every kind of mutex is a word that is passed to one slow path.
 Address Libgomp::awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) {
   return code().value_in(thread, stack_of(thread), activity.innermost,
-                         {x86::Question::About::own_argument, x86::rdi});
+                         {Question::About::own_argument, 0});
 }
 
 }  // namespace ompd::libgomp

@@ -63,7 +63,7 @@ Result<Thread> Libgomp::lock_holder(const Thread &waiter, ompdx_construct_kind_t
   if (owner == 0) return ompd_rc_unavailable;
   for (ompd_thread_context_t *context : target().threads()) {
     const auto info = thread_info(context);
-    const auto thread = info ? find_thread(info->thread_pointer) : ompd_rc_unavailable;
+    const auto thread = info ? find_thread(target().pthread_of(*info)) : ompd_rc_unavailable;
     const auto chain = thread ? executions(*thread) : thread.code();
     if (chain && std::ranges::any_of(*chain, [&](const Execution &execution) {
           return execution.task.record + layout().task.icvs == owner;
@@ -79,8 +79,11 @@ bool Libgomp::was_worker(const Target &target, Address thread_pointer) {
   constexpr Offset variables_limit = 1U << 16U;
   constexpr Offset record_limit = 128;
   const Layout layout;
-  for (Address field = thread_pointer - pointer_size; thread_pointer - field < variables_limit;
-       field -= pointer_size) {
+  // The variables lie before the pthread_t on x86, and after it elsewhere.
+  const bool are_below = target.pthread_offset() == 0;
+  for (Offset distance = pointer_size; distance < variables_limit; distance += pointer_size) {
+    const Address field =
+        are_below ? thread_pointer - distance : thread_pointer + target.pthread_offset() + distance;
     const auto value = target.pointer(field);
     if (!value) break;
     Record pool(target, *value);

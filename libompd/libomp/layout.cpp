@@ -1,6 +1,27 @@
 #include "libomp/layout.h"
 
 namespace ompd::libomp {
+namespace {
+
+// Moves the fields that come after one or two padded ones.
+void widen_lines(Layout &layout, Offset line) {
+  const Offset extra = line - std::exchange(layout.line, line);
+  auto &task = layout.task;
+  auto &queue = layout.queue;
+  for (Offset *field : {&layout.icvs.dynamic, &layout.icvs.nthreads, &layout.icvs.thread_limit,
+                        &layout.task_team.thread_queues.front()})
+    *field += extra;
+  for (Offset *field :
+       {&layout.team.join_arrivals, &task.taskgroup, &task.dependence_node, &task.event,
+        &task.exit_frame, &task.enter_frame, &task.tool_data, &task.scheduling_parent,
+        &layout.task_team.thread_queues.back(), &layout.task_team.priority_queues, &queue.ring,
+        &queue.capacity, &queue.head, &queue.count, &layout.dependence_node.blocker_count})
+    *field += 2 * extra;
+  queue.size += 3 * extra;
+  queue.next_priority += 3 * extra;
+}
+
+}  // namespace
 
 std::optional<Layout> Layout::derive(const Target &target) {
   Layout layout;
@@ -9,7 +30,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   auto &task = layout.task;
   auto &icvs = layout.icvs;
 
-  x86::AccessorSet accessors(target, x86::Accessor::Root::record_in_table);
+  AccessorSet accessors(target, Accessor::Root::record_in_table);
   accessors.learn("__kmpc_bound_thread_num", {&thread.thread_num});
   accessors.learn("__kmpc_bound_num_threads", {&thread.team, &team.size});
   accessors.learn("omp_get_level", {&thread.team, &team.level});
@@ -21,6 +42,10 @@ std::optional<Layout> Layout::derive(const Target &target) {
   const auto anchor = accessors.anchor();
   if (!anchor || team.size >= team.level || team.level >= team.active_level) return std::nullopt;
   layout.thread_table = *anchor;
+  // The team follows the thread's description, which has a line to itself.
+  const Offset line = thread.team;
+  if (line != 64 && line != 128) return std::nullopt;
+  widen_lines(layout, line);
 
   thread.pthread = thread.thread_num - 8;
   thread.global_id = thread.thread_num + 4;
@@ -28,12 +53,12 @@ std::optional<Layout> Layout::derive(const Target &target) {
 
   // A thread's barrier records follow its tasking fields, three cache lines each. The join
   // barrier's is the second, and its count starts its second line.
-  const Offset barriers = (thread.current_task + 40 + cache_line - 1) / cache_line * cache_line;
-  thread.join_arrivals = barriers + 3 * cache_line + cache_line;
+  const Offset barriers = (thread.current_task + 40 + line - 1) / line * line;
+  thread.join_arrivals = barriers + 3 * line + line;
 
   team.arguments = team.size - 12;
   team.function = team.size + 4;
-  team.encountering_thread_num = team.arguments - 2 * cache_line;
+  team.encountering_thread_num = team.arguments - 2 * line;
   team.source = team.encountering_thread_num + 8;
   team.parent = team.source + 8;
   team.threads = team.level - 16;
@@ -64,7 +89,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   for (const auto &[function, field] :
        {std::pair("__kmpc_get_default_allocator", &thread.allocator),
         {"omp_get_place_num", &thread.place}}) {
-    const x86::Accessor accessor = x86::trace_accessor(target, function).chain;
+    const Accessor accessor = trace_accessor(target, function).chain;
     if (accessor.length == 1 && accessor.anchor == *anchor) *field = accessor.fields[0];
   }
   return layout;

@@ -1,14 +1,16 @@
 // Where libomp keeps its state. Names in comments are those of kmp.h.
 #pragma once
 
-#include "x86/accessor.h"
+#include "code/accessor.h"
 
 namespace ompd::libomp {
 
 struct Layout {
-  static constexpr Offset unknown = x86::AccessorSet::unknown;
+  static constexpr Offset unknown = AccessorSet::unknown;
 
   Address thread_table = 0;  // &__kmp_threads
+  // The records are padded to this, which is 128 on Power. Constants below are for 64.
+  Offset line = 64;
 
   // kmp_info_t.
   struct {

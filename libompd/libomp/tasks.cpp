@@ -112,10 +112,10 @@ Address Libomp::outer_taskgroup(Address taskgroup) {
 // GCC.
 Address Libomp::task_invoked_by(ompd_thread_context_t *thread, const Stack &stack,
                                 std::size_t frame) {
-  using About = x86::Question::About;
+  using About = Question::About;
   if (code().at(stack.frames[frame]).entry != nullptr) return 0;
-  for (const x86::Question question :
-       {x86::Question{About::passed_argument, x86::rsi}, {About::argument_source, x86::rdi}}) {
+  for (const Question question :
+       {Question{About::passed_argument, 1}, {About::argument_source, 0}}) {
     const Address task = code().value_in(thread, stack, frame, question);
     const Address record = task - task_size_;
     const auto flags =

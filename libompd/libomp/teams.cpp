@@ -142,13 +142,13 @@ Address Libomp::fork_barrier_site(Address function) {
     constexpr std::uint32_t no_thread = 0xfffffffe;
     Address site = 0;
     bool passes_no_thread = false;
-    x86::for_each_instruction(
+    for_each_instruction(
         target(), target().function_at(function).value_or(ompdx_function_t{}),
-        [&](const x86::Instruction &instruction) {
-          if (instruction.kind == x86::Instruction::Kind::call && passes_no_thread)
+        [&](const isa::Instruction &instruction) {
+          if (instruction.kind == isa::Instruction::Kind::call && passes_no_thread)
             site = instruction.next;
-          if (!x86::includes(instruction.written, x86::rsi)) return;
-          passes_no_thread = instruction.second.kind == x86::Operand::Kind::constant &&
+          if (!isa::includes(instruction.written, target().instructions().arguments[1])) return;
+          passes_no_thread = instruction.second.kind == isa::Operand::Kind::constant &&
                              static_cast<std::uint32_t>(instruction.second.value) == no_thread;
         });
     return site;
@@ -190,7 +190,7 @@ ompt_state_t Libomp::refine_state(const Thread &thread, ompt_state_t state) {
 Address Libomp::awaited_mutex(ompd_thread_context_t *thread, const Activity &activity) {
   const Stack stack = stack_of(thread);
   const auto argument_of = [](const Code &entered) {
-    return std::string_view(entered.entry->name).starts_with("__kmpc_") ? x86::rdx : x86::rdi;
+    return std::string_view(entered.entry->name).starts_with("__kmpc_") ? 2U : 0U;
   };
   const auto takes_variable = [](const Code &entered) {
     return entered.entry != nullptr &&
@@ -204,12 +204,11 @@ Address Libomp::awaited_mutex(ompd_thread_context_t *thread, const Activity &act
     const Code entered = code().at(stack.frames[frame]);
     if (!takes_variable(entered) || kept != 0) continue;
     kept = code().value_in(thread, stack, frame,
-                           {x86::Question::About::own_argument, argument_of(entered)});
+                           {Question::About::own_argument, argument_of(entered)});
     // On the path for a queuing lock, the same register holds that lock's own record.
     if (target().pointer(kept) == kept) kept = 0;
   }
-  const x86::Call call =
-      frame < stack.frames.size() ? code().call_in(stack.frames[frame]) : x86::Call{};
+  const Call call = frame < stack.frames.size() ? code().call_in(stack.frames[frame]) : Call{};
   const Code entered = code().at(call.callee);
   const Address passed = takes_variable(entered)
                              ? code().argument_of(thread, frame, call.address, argument_of(entered))

@@ -6,10 +6,10 @@ namespace ompd::libomp {
 namespace {
 
 // The table's block holds the threads, as many roots, and a cache line.
-std::optional<std::size_t> capacity_of(const Target &target, Address table) {
+std::optional<std::size_t> capacity_of(const Target &target, Address table, Offset line) {
   const auto size = allocated_size(target, table);
   if (!size) return std::nullopt;
-  const std::size_t capacity = (*size - cache_line) / (2 * pointer_size);
+  const std::size_t capacity = (*size - line) / (2 * pointer_size);
   return capacity <= team_size_limit ? std::optional(capacity) : std::nullopt;
 }
 
@@ -28,7 +28,7 @@ ompd_rc_t ThreadTable::refresh(const Target &target, const Records &records) {
   const auto table = target.pointer(records.layout().thread_table);
   if (!table) return ompd_rc_error;
   // The table is null until the runtime starts.
-  const auto capacity = *table != 0 ? capacity_of(target, *table) : 0;
+  const auto capacity = *table != 0 ? capacity_of(target, *table, records.layout().line) : 0;
   if (!capacity) return ompd_rc_error;
   if (!scratch_.resize(*capacity)) return ompd_rc_nomem;
   if (*capacity != 0 && !target.read_array(*table, scratch_.items())) return ompd_rc_error;

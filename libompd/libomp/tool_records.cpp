@@ -11,9 +11,8 @@ bool Libomp::is_tracking() {
 
 // ompt_thread_info follows the pointer to the thread's own team for serialized regions.
 Result<Address> Libomp::thread_data(const Thread &thread) {
-  constexpr Offset cache_line = 64;
-  for (Offset offset = layout().thread.team + cache_line;
-       thread.record != 0 && offset < layout().thread.current_task; offset += cache_line) {
+  for (Offset offset = layout().thread.team + layout().line;
+       thread.record != 0 && offset < layout().thread.current_task; offset += layout().line) {
     const auto team = records_.team(target().pointer(thread.record + offset).value_or(0));
     if (team && team->size == 1) return thread.record + offset + pointer_size;
   }

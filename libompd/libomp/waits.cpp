@@ -96,8 +96,7 @@ Result<Thread> Libomp::lock_holder(const Thread &waiter, ompdx_construct_kind_t 
        kind == ompdx_construct_nest_lock && frame < stack.frames.size() &&
        code().at(stack.frames[frame]).in_runtime();
        ++frame) {
-    const Address lock =
-        code().value_in(context, stack, frame, {x86::Question::About::own_argument, x86::rdi});
+    const Address lock = code().value_in(context, stack, frame, {Question::About::own_argument, 0});
     if (lock != 0 && target().pointer(lock) == lock)
       return thread_with_id(target().read<std::int32_t>(lock + layout().lock_owner).value_or(0) -
                             1);

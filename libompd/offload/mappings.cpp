@@ -1,7 +1,8 @@
 #include "offload/mappings.h"
 
+#include "code/calls.h"
+#include "isa/origins.h"
 #include "support/table.h"
-#include "x86/calls.h"
 
 namespace ompd::offload {
 namespace {
@@ -15,13 +16,19 @@ void for_each_instruction_near(const Target &target, const char *name, bool ente
                                Visit visit) {
   const auto function = target.function_at(target.symbol(name).value_or(0));
   if (!function) return;
-  x86::for_each_instruction(target, *function, [&](const x86::Instruction &instruction) {
+  isa::Origins origins(target.instructions());
+  const auto resolve = [&](isa::Instruction instruction) {
+    instruction.second = origins.resolved(instruction.second);
+    origins.pass(instruction);
     visit(instruction);
-    const auto callee = enters_calls && instruction.kind == x86::Instruction::Kind::call
-                            ? target.function_at(x86::destination(target, instruction))
+  };
+  for_each_instruction(target, *function, [&](const isa::Instruction &instruction) {
+    resolve(instruction);
+    const auto callee = enters_calls && instruction.kind == isa::Instruction::Kind::call
+                            ? target.function_at(destination(target, instruction))
                             : std::nullopt;
     if (callee && callee->module == function->module)
-      x86::for_each_instruction(target, *callee, visit);
+      for_each_instruction(target, *callee, resolve);
   });
 }
 
@@ -68,17 +75,12 @@ ompd_device_t kind_of_plugin(const Target &target, Address plugin) {
   constexpr Offset function_limit = 32;
   std::array<char, 16> buffer;
   for (Offset slot = 0; slot < function_limit; ++slot) {
-    auto first = x86::decode(
-        target,
+    const auto constant = isa::returned_constant(
+        target.instructions(), target,
         target.pointer(target.pointer(plugin).value_or(0) + slot * pointer_size).value_or(0));
-    if (first && first->kind == x86::Instruction::Kind::nothing)
-      first = x86::decode(target, first->next);
-    const auto name = first && first->kind == x86::Instruction::Kind::load_address &&
-                              first->second.is_fixed_address()
-                          ? target.string(first->second.value, buffer)
-                          : std::nullopt;
+    const auto name = constant ? target.string(*constant, buffer) : std::nullopt;
     if (name == "CUDA") return OMPD_DEVICE_KIND_CUDA;
-    if (name == "x86_64") return OMPD_DEVICE_KIND_HOST;
+    if (name == "x86_64" || name == "aarch64" || name == "ppc64") return OMPD_DEVICE_KIND_HOST;
   }
   return 0;
 }
@@ -149,7 +151,7 @@ bool visit_key(const Target &target, Address node, Address device, ompdx_mapping
 ompd_rc_t visit_libomptarget(const Target &target, const Visitor &visitor) {
   Address devices = 0;
   for_each_instruction_near(
-      target, "omp_get_num_devices", false, [&](const x86::Instruction &instruction) {
+      target, "omp_get_num_devices", false, [&](const isa::Instruction &instruction) {
         const Address value = devices == 0 && instruction.second.is_fixed_address()
                                   ? target.pointer(instruction.second.value).value_or(0)
                                   : 0;
@@ -191,13 +193,14 @@ ompd_rc_t visit_libgomp(const Target &target, const Visitor &visitor) {
   Address devices = 0;
   Offset tree = 0;
   for_each_instruction_near(
-      target, "omp_target_is_present", true, [&](const x86::Instruction &instruction) {
-        const x86::Operand &from = instruction.second;
+      target, "omp_target_is_present", true, [&](const isa::Instruction &instruction) {
+        const isa::Operand &from = instruction.second;
         const Address value = from.is_fixed_address() ? target.pointer(from.value).value_or(0) : 0;
         if (value != 0 && (name_of(value) == "nvptx" || name_of(value) == "gcn")) devices = value;
-        const bool passes_field = instruction.kind == x86::Instruction::Kind::load_address &&
-                                  instruction.first.base == x86::rdi &&
-                                  from.base != x86::no_register && from.base != x86::rsp;
+        const bool passes_field = instruction.kind == isa::Instruction::Kind::load_address &&
+                                  instruction.first.base == target.instructions().arguments[0] &&
+                                  from.base != isa::no_register &&
+                                  from.base != target.instructions().stack_pointer;
         if (passes_field && from.value >= least_tree && (tree == 0 || from.value < tree))
           tree = from.value;
       });

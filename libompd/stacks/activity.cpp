@@ -99,7 +99,7 @@ ActivityReader::State ActivityReader::state_through(Address site, Address callee
   State state;
   if (callee == function || code.owner == Code::Owner::system || depth == tail_call_limit)
     return state;
-  x86::for_each_tail_call(code_.target(), callee, [&](Address jump, Address next) {
+  for_each_tail_call(code_.target(), callee, [&](Address jump, Address next) {
     merge(state, state_through(jump, next, function, depth + 1));
   });
   return state;
@@ -121,7 +121,7 @@ bool ActivityReader::reaches(Address start, Address function, unsigned depth, bo
   if (start == 0) return trust_indirect;
   bool found = start == function;
   if (found || depth == tail_call_limit || !code_.at(start).in_runtime()) return found;
-  x86::for_each_tail_call(code_.target(), start, [&](Address, Address next) {
+  for_each_tail_call(code_.target(), start, [&](Address, Address next) {
     found = found || reaches(next, function, depth + 1, trust_indirect);
   });
   return found;
@@ -133,9 +133,9 @@ ompt_state_t ActivityReader::gcc_barrier_state(Address site) {
   const auto starts = code_.target().line_starts(site);
   if (starts.empty()) return ompt_state_wait_barrier;
   const bool only_barriers = std::ranges::all_of(starts, [this](Address start) {
-    const auto first = x86::decode(code_.target(), start);
+    const auto first = code_.target().decode(start);
     return first && first->leaves_block() &&
-           code_.at(x86::destination(code_.target(), *first)).has_role(Role::gcc_barrier);
+           code_.at(destination(code_.target(), *first)).has_role(Role::gcc_barrier);
   });
   return only_barriers && std::ranges::count(starts, site) != 0
              ? ompt_state_wait_barrier_explicit

@@ -27,11 +27,9 @@ CodeMap::CodeMap(const Target &target, Address anchor) : target_(target) {
     is_linked_statically_ = function->is_executable != 0;
   }
   std::size_t count = 0;
-  x86::for_each_tail_call(target, target.symbol(parallel_end).value_or(0),
-                          [&](Address, Address callee) {
-                            if (count < closing_functions_.size())
-                              closing_functions_[count++] = callee;
-                          });
+  for_each_tail_call(target, target.symbol(parallel_end).value_or(0), [&](Address, Address callee) {
+    if (count < closing_functions_.size()) closing_functions_[count++] = callee;
+  });
 }
 
 Code CodeMap::describe(Address address) const {
@@ -59,29 +57,29 @@ Code CodeMap::at(Address address) {
   return code_.get({address}, [&] { return describe(address); });
 }
 
-x86::Call CodeMap::call_in(const ompdx_frame_t &frame) {
+Call CodeMap::call_in(const ompdx_frame_t &frame) {
   if (frame.is_interrupted != 0) return {};
-  return calls_.get({frame.pc}, [&] { return x86::call_before(target_, frame.pc); });
+  return calls_.get({frame.pc}, [&] { return call_before(target_, frame.pc); });
 }
 
 Address CodeMap::callee_of(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame) {
-  const x86::Call call = call_in(stack.frames[frame]);
-  if (call.through == x86::no_register) return call.callee;
+  const Call call = call_in(stack.frames[frame]);
+  if (call.through == isa::no_register) return call.callee;
   return read_register(thread, frame, call.through).value_or(0);
 }
 
 Address CodeMap::read(ompd_thread_context_t *thread, std::size_t frame,
-                      const x86::Operand &place) const {
-  if (place.base == x86::no_register) return place.value;
-  const auto base = read_register(thread, frame, place.base);
-  if (!base || place.kind == x86::Operand::Kind::reg) return base.value_or(0);
-  return target_.pointer(*base + place.value).value_or(0);
+                      const isa::Operand &place) const {
+  const auto base = place.base == isa::no_register ? 0 : read_register(thread, frame, place.base);
+  if (!base) return 0;
+  const Address sum = *base + place.value;
+  return place.kind == isa::Operand::Kind::memory ? target_.pointer(sum).value_or(0) : sum;
 }
 
 Address CodeMap::argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call,
-                             x86::Register which) {
-  return read(thread, frame, arguments_.get({call, which}, [&] {
-    return x86::argument_at(target_, call, which);
+                             unsigned position) {
+  return read(thread, frame, arguments_.get({call, position}, [&] {
+    return argument_at(target_, call, position);
   }));
 }
 
@@ -94,25 +92,24 @@ Address CodeMap::entry_argument(ompd_thread_context_t *thread, std::size_t frame
     return argument_of(thread, frame + 1, call_in(stack.frames[frame + 1]).address);
 
   return tail_arguments_.get({callee, static_cast<std::uint64_t>(role)}, [&] {
-    x86::Operand argument;
+    isa::Operand argument;
     unsigned tail_calls = 0;
-    x86::for_each_tail_call(target_, callee, [&](Address jump, Address next) {
+    for_each_tail_call(target_, callee, [&](Address jump, Address next) {
       if (at(next).owner == Code::Owner::system) return;
       ++tail_calls;
-      if (at(next).has_role(role)) argument = x86::argument_at(target_, jump, x86::rdi);
+      if (at(next).has_role(role)) argument = argument_at(target_, jump, 0);
     });
-    return tail_calls == 1 && argument.kind == x86::Operand::Kind::constant ? argument.value : 0;
+    return tail_calls == 1 && argument.base == isa::no_register ? read(thread, frame, argument) : 0;
   });
 }
 
 Address CodeMap::value_in(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame,
-                          x86::Question question) {
+                          Question question) {
   const ompdx_frame_t &place = stack.frames[frame];
   const std::uint64_t asked = static_cast<std::uint64_t>(question.about) << 8U |
                               question.argument << 1U | (place.is_interrupted != 0 ? 1U : 0U);
-  return read(thread, frame, values_.get({place.pc, asked}, [&] {
-    return x86::find_value(target_, place, question);
-  }));
+  return read(thread, frame,
+              values_.get({place.pc, asked}, [&] { return find_value(target_, place, question); }));
 }
 
 bool CodeMap::comes_after(const ompdx_frame_t &frame, EntryPoint::Role role) {
@@ -120,22 +117,21 @@ bool CodeMap::comes_after(const ompdx_frame_t &frame, EntryPoint::Role role) {
   if (code.owner != Code::Owner::program) return false;
   const Address first = first_calls_.get({code.function, static_cast<std::uint64_t>(role)}, [&] {
     Address found = UINT64_MAX;
-    x86::for_each_instruction(target_,
-                              target_.function_at(code.function).value_or(ompdx_function_t{}),
-                              [&](const x86::Instruction &instruction) {
-                                if (instruction.kind == x86::Instruction::Kind::call &&
-                                    at(x86::destination(target_, instruction)).has_role(role))
-                                  found = std::min(found, instruction.next);
-                              });
+    for_each_instruction(target_, target_.function_at(code.function).value_or(ompdx_function_t{}),
+                         [&](const isa::Instruction &instruction) {
+                           if (instruction.kind == isa::Instruction::Kind::call &&
+                               at(destination(target_, instruction)).has_role(role))
+                             found = std::min(found, instruction.next);
+                         });
     return found;
   });
   return first < frame.pc;
 }
 
-x86::Call CodeMap::previous_call(const ompdx_frame_t &frame) {
+Call CodeMap::previous_call(const ompdx_frame_t &frame) {
   const Address call = call_in(frame).address;
   if (call == 0) return {};
-  return previous_calls_.get({call}, [&] { return x86::previous_call(target_, call); });
+  return previous_calls_.get({call}, [&] { return ompd::previous_call(target_, call); });
 }
 
 }  // namespace ompd

@@ -1,11 +1,11 @@
 // What is known about each frame's code, worked out once per address.
 #pragma once
 
+#include "code/calls.h"
+#include "code/dataflow.h"
 #include "stacks/effects.h"
 #include "stacks/entry_points.h"
 #include "support/cache.h"
-#include "x86/calls.h"
-#include "x86/dataflow.h"
 
 namespace ompd {
 
@@ -36,28 +36,28 @@ class CodeMap {
   Code at(Address address);
   Code at(const ompdx_frame_t &frame) { return at(frame.pc - (frame.is_interrupted != 0 ? 0 : 1)); }
   // Unlike at(), this searches no symbols for a call that stays within the program.
-  const Effect *effect_of(const x86::Instruction &call, Address callee) {
+  const Effect *effect_of(const isa::Instruction &call, Address callee) {
     return callee == call.first.value && !is_linked_statically_ ? nullptr : at(callee).effect;
   }
   // The call that a frame is in; nothing for an interrupted frame.
-  x86::Call call_in(const ompdx_frame_t &frame);
+  Call call_in(const ompdx_frame_t &frame);
   // What that call entered, if the instruction or a surviving register says.
   Address callee_of(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame);
   // These give 0 for what is not known. An argument of the call at `call`, made by a frame:
   Address argument_of(ompd_thread_context_t *thread, std::size_t frame, Address call,
-                      x86::Register which = x86::rdi);
+                      unsigned position = 0);
   // The first argument with which the program entered the function that `frame` is, or replaced.
   Address entry_argument(ompd_thread_context_t *thread, std::size_t frame, EntryPoint::Role role);
   Address value_in(ompd_thread_context_t *thread, const Stack &stack, std::size_t frame,
-                   x86::Question question);
+                   Question question);
   // Whether the frame's function calls such an entry point anywhere before the frame's place.
   bool comes_after(const ompdx_frame_t &frame, EntryPoint::Role role);
   // The call shortly before the one that a frame is in.
-  x86::Call previous_call(const ompdx_frame_t &frame);
+  Call previous_call(const ompdx_frame_t &frame);
 
  private:
   Code describe(Address address) const;
-  Address read(ompd_thread_context_t *thread, std::size_t frame, const x86::Operand &place) const;
+  Address read(ompd_thread_context_t *thread, std::size_t frame, const isa::Operand &place) const;
 
   Target target_;
   Address runtime_module_ = 0;
@@ -65,10 +65,10 @@ class CodeMap {
   // GOMP_parallel_end leaves by tail calls to these, and GOMP_parallel does too.
   std::array<Address, 4> closing_functions_{};
   Cache<Code, 8> code_;
-  Cache<x86::Call, 7> calls_;
-  Cache<x86::Call, 7> previous_calls_;
-  Cache<x86::Operand, 5> arguments_;
-  Cache<x86::Operand, 6> values_;
+  Cache<Call, 7> calls_;
+  Cache<Call, 7> previous_calls_;
+  Cache<isa::Operand, 5> arguments_;
+  Cache<isa::Operand, 6> values_;
   Cache<Address, 4> tail_arguments_;
   Cache<Address, 6> first_calls_;
 };

@@ -6,7 +6,6 @@ namespace ompd {
 namespace {
 
 using Action = Effect::Action;
-using x86::Replayed;
 
 // Enough for std::scoped_lock without optimisation.
 constexpr unsigned call_depth_limit = 6;
@@ -32,16 +31,15 @@ std::uint32_t ConstructReader::kinds_in(Address function, unsigned depth) {
   if (!bounds || bounds->start != function || functions_left_ == 0) return 0;
   --functions_left_;
   std::uint32_t kinds = 0;
-  x86::for_each_likely_call(
-      code_.target(), *bounds, [&](const x86::Instruction &call, Address callee) {
-        if (const Effect *effect = code_.effect_of(call, callee)) {
-          if (effect->is_construct() || effect->action == Action::starts_loop_region)
-            kinds |= bit(effect->kind);
-        } else if (depth > 0 && code_.at(callee).is_followed()) {
-          kinds |= kinds_in(callee, depth - 1) &
-                   (call.kind == x86::Instruction::Kind::call ? unscoped : ~0U);
-        }
-      });
+  for_each_likely_call(code_.target(), *bounds, [&](const isa::Instruction &call, Address callee) {
+    if (const Effect *effect = code_.effect_of(call, callee)) {
+      if (effect->is_construct() || effect->action == Action::starts_loop_region)
+        kinds |= bit(effect->kind);
+    } else if (depth > 0 && code_.at(callee).is_followed()) {
+      kinds |= kinds_in(callee, depth - 1) &
+               (call.kind == isa::Instruction::Kind::call ? unscoped : ~0U);
+    }
+  });
   if (functions_left_ != 0) kinds_.put(key, kinds);
   return kinds;
 }
@@ -71,7 +69,7 @@ class ConstructReader::Replay {
  private:
   struct Path {
     std::uint32_t at = 0;
-    x86::Machine machine;
+    Machine machine;
     OpenConstructs open;
   };
   // For the frame's own function, depth is 0 and each call is its own site.
@@ -107,12 +105,11 @@ class ConstructReader::Replay {
       complete_ = follow(called, {Goal::Kind::tail_call}) && complete_;
       return;
     }
-    constexpr Offset red_zone = 128;
-    present_.low = place.stack_pointer - (place.is_interrupted != 0 ? red_zone : 0);
-    for (x86::Register reg = 0; reg < x86::register_count; ++reg) {
-      if (x86::includes(x86::callee_saved, reg))
-        present_.registers[reg] = read_register(query_.thread, frame_, reg);
-    }
+    const isa::InstructionSet &instructions = code_.target().instructions();
+    present_.low = place.stack_pointer - (place.is_interrupted != 0 ? instructions.red_zone : 0);
+    isa::for_each_register(instructions.callee_saved, [this](isa::Register reg) {
+      present_.registers[reg] = read_register(query_.thread, frame_, reg);
+    });
     const Goal goal{Goal::Kind::place, place.pc, place.is_interrupted != 0};
     if ((through_other && follow(called, goal)) || follow(code.function, goal)) return;
     complete_ = false;
@@ -125,7 +122,7 @@ class ConstructReader::Replay {
     if (route.empty()) return false;
     std::optional<OpenConstructs> joined;
     explore(
-        {route.first, x86::Machine(code_.target(), present_), open_}, 0, 0,
+        {route.first, Machine(code_.target(), present_), open_}, 0, 0,
         [&](const Step &step, Path &path) {
           if (goal.kind == Goal::Kind::tail_call && !can_be_in(step.callee)) return;
           if (goal.kind != Goal::Kind::returning && step.calls && !goal.is_interrupted)
@@ -214,11 +211,11 @@ class ConstructReader::Replay {
   }
 
   void advance(Level &level, const Step &step, Path &path) {
-    const x86::Sources overwritten =
+    const Sources overwritten =
         path.machine.execute(step.instruction, level.depth == 0 ? step.lasting : 0);
     if (level.depth == 0 && step.lasting != 0) path.open.forget(frame_, overwritten);
-    const auto taken = step.instruction.kind == x86::Instruction::Kind::branch
-                           ? path.machine.holds(step.instruction.condition)
+    const auto taken = step.instruction.kind == isa::Instruction::Kind::branch
+                           ? path.machine.holds(step.instruction)
                            : std::nullopt;
     path.at = step.taken;
     if (taken == true) return;
@@ -302,7 +299,7 @@ class ConstructReader::Replay {
     return code_.target().function_at(callee).value_or(ompdx_function_t{}).size <= size_limit;
   }
 
-  OpenConstruct construct_of(const Effect &effect, const Step &step, const x86::Machine &machine,
+  OpenConstruct construct_of(const Effect &effect, const Step &step, const Machine &machine,
                              Address site) {
     OpenConstruct construct{{effect.kind, 0, step.instruction.address, site, frame_, 1, 0}, {}, {}};
     if (effect.variable != Effect::none) {
@@ -321,7 +318,7 @@ class ConstructReader::Replay {
     return construct;
   }
 
-  LoopCalls loop_calls(const Effect &effect, const Step &step, const x86::Machine &machine) const {
+  LoopCalls loop_calls(const Effect &effect, const Step &step, const Machine &machine) const {
     const std::string_view name =
         code_.target().function_at(step.callee).value_or(ompdx_function_t{}).symbol;
     LoopCalls loop;
@@ -350,7 +347,7 @@ class ConstructReader::Replay {
   Stack stack_;
   unsigned call_depth_;
   std::size_t frame_ = 0;
-  x86::PresentFrame present_;
+  PresentFrame present_;
   std::int64_t region_loop_first_ = OMPDX_UNKNOWN;
   std::size_t steps_ = 0;
   bool complete_ = true;

@@ -62,7 +62,7 @@ void OpenConstructs::close(const ompdx_construct_t &construct) {
   }
 }
 
-void OpenConstructs::forget(std::size_t frame, const x86::Sources &overwritten) {
+void OpenConstructs::forget(std::size_t frame, const Sources &overwritten) {
   for (OpenConstruct &item : all()) {
     if (item.facts.frame == frame && item.assumes.overlaps(overwritten)) item.facts.variable = 0;
   }

@@ -1,8 +1,8 @@
 // The locks and constructs that are open at one point of one path through the program.
 #pragma once
 
+#include "code/machine.h"
 #include "ompd_extension.h"
-#include "x86/machine.h"
 
 namespace ompd {
 
@@ -23,7 +23,7 @@ struct LoopCalls {
 
 struct OpenConstruct {
   ompdx_construct_t facts{};
-  x86::Sources assumes;  // For its variable.
+  Sources assumes;  // For its variable.
   LoopCalls loop;
 };
 
@@ -35,7 +35,7 @@ class OpenConstructs {
   void open(const OpenConstruct &construct);
   void close(const ompdx_construct_t &construct);
   // Forgets the variables that were worked out from something that has now changed.
-  void forget(std::size_t frame, const x86::Sources &overwritten);
+  void forget(std::size_t frame, const Sources &overwritten);
   // Joins another path: what is not open on both is no longer certain.
   void merge(const OpenConstructs &other);
   void doubt_all();

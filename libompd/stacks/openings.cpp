@@ -52,7 +52,7 @@ ompd_rc_t OpeningReader::scan(ompd_thread_context_t *thread, bool is_worker, int
     const bool may_invoke =
         frame == start || code.has_role(Role::opens_region) || code.has_role(Role::invokes_body);
     if (may_invoke && !sites_.items().empty() &&
-        code_.call_in(stack.frames[frame]).through != x86::no_register) {
+        code_.call_in(stack.frames[frame]).through != isa::no_register) {
       sites_.items().back().invoker = frame;
     }
   }
@@ -102,7 +102,7 @@ Result<Opening> OpeningReader::at_level(int level) {
   case Site::Kind::worker_start:
     // At the barrier that follows the body, the register that called the body is still intact.
     if (const auto reg = code_.previous_call(place).through;
-        !site.invoker && reg != x86::no_register) {
+        !site.invoker && reg != isa::no_register) {
       opening.body = read_register(scanned_.thread, site.frame, reg).value_or(0);
     }
     break;

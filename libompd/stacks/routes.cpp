@@ -1,13 +1,14 @@
 #include "stacks/routes.h"
+#include "code/switches.h"
 
 namespace ompd {
 namespace {
 
-using Kind = x86::Instruction::Kind;
+using Kind = isa::Instruction::Kind;
 
 constexpr std::size_t route_limit = 1U << 16U;
 constexpr std::size_t total_limit = 1U << 18U;
-constexpr std::uint64_t case_limit = 512;
+
 constexpr unsigned pass_limit = 256;
 
 }  // namespace
@@ -20,7 +21,8 @@ class Routes::Builder {
         steps_(steps),
         first_(steps.size()),
         entry_(entry),
-        function_(target_.function_at(entry).value_or(ompdx_function_t{})) {}
+        function_(target_.function_at(entry).value_or(ompdx_function_t{})),
+        switch_(target_) {}
 
   bool build(const Goal &goal) {
     step_at(entry_);
@@ -40,7 +42,7 @@ class Routes::Builder {
       steps_[*known].is_join = true;
       return *known;
     }
-    const auto instruction = x86::decode(target_, address);
+    const auto instruction = target_.decode(address);
     const std::uint32_t index = instruction ? add({*instruction}) : Step::nowhere;
     if (index != Step::nowhere)
       complete_ = indices_.put(address, index) && unexpanded_.push_back(index);
@@ -48,8 +50,8 @@ class Routes::Builder {
   }
 
   void expand(std::uint32_t index) {
-    const x86::Instruction instruction = steps_[index].instruction;
-    note_switch(instruction);
+    const isa::Instruction instruction = steps_[index].instruction;
+    switch_.pass(instruction);
     std::uint32_t next = Step::nowhere;
     std::uint32_t taken = Step::nowhere;
     if (instruction.kind == Kind::ret) {
@@ -71,19 +73,19 @@ class Routes::Builder {
   // Whether the call can have returned. One that the loader has yet to bind has never been made.
   bool note_call(Step &step) {
     step.calls = true;
-    step.callee = x86::destination(target_, step.instruction);
+    step.callee = destination(target_, step.instruction);
     if (step.callee == 0) return true;
-    if (x86::is_unbound(target_, step.callee)) return false;
+    if (target_.instructions().is_unbound(target_, step.callee)) return false;
     const Effect *effect = code_.effect_of(step.instruction, step.callee);
     return effect == nullptr || effect->action != Effect::Action::never_returns;
   }
 
-  std::uint32_t jump(const x86::Instruction &instruction) {
-    const x86::Operand &to = instruction.first;
-    if (to.kind == x86::Operand::Kind::constant) {
+  std::uint32_t jump(const isa::Instruction &instruction) {
+    const isa::Operand &to = instruction.first;
+    if (to.kind == isa::Operand::Kind::constant) {
       const bool is_local = to.value - function_.start < function_.size;
       if (is_local ||
-          (x86::destination(target_, instruction) == to.value && code_.at(to.value).is_followed()))
+          (destination(target_, instruction) == to.value && code_.at(to.value).is_followed()))
         return step_at(to.value);
     } else if (const std::uint32_t cases = add_cases(to); cases != Step::nowhere) {
       return cases;
@@ -94,33 +96,12 @@ class Routes::Builder {
     return add(tail_call);
   }
 
-  // A switch compares its value with the number of cases, and then adds an offset from a table to
-  // that table's address.
-  void note_switch(const x86::Instruction &instruction) {
-    const x86::Operand &from = instruction.second;
-    if (instruction.operation == x86::Operation::compare ||
-        instruction.operation == x86::Operation::subtract) {
-      if (from.kind == x86::Operand::Kind::constant) last_case_ = from.value;
-    } else if (instruction.kind == Kind::load_address && from.is_fixed_address() &&
-               instruction.first.base != x86::no_register) {
-      constants_[instruction.first.base] = from.value;
-    } else if (instruction.operation == x86::Operation::add &&
-               from.kind == x86::Operand::Kind::reg) {
-      table_ = constants_[from.base];
-    }
-  }
-
   // A chain of steps, each of which branches to one case.
-  std::uint32_t add_cases(const x86::Operand &to) {
-    const bool is_absolute = to.kind == x86::Operand::Kind::memory && to.base == x86::no_register &&
-                             to.scale == pointer_size;
-    const Address table = is_absolute ? to.value : std::exchange(table_, 0);
+  std::uint32_t add_cases(const isa::Operand &to) {
+    const JumpTable table = switch_.take_table(to);
     std::uint32_t chain = Step::nowhere;
-    for (Offset index = 0; table != 0 && index <= std::min(last_case_, case_limit); ++index) {
-      const auto offset = static_cast<Address>(
-          std::int64_t{target_.read<std::int32_t>(table + 4 * index).value_or(0)});
-      const Address start =
-          is_absolute ? target_.pointer(table + index * pointer_size).value_or(0) : table + offset;
+    for (Offset index = 0; index < table.count; ++index) {
+      const Address start = table.destination(target_, index);
       if (start - function_.start >= function_.size) continue;
       Step link;
       link.instruction.kind = Kind::nothing;
@@ -132,7 +113,7 @@ class Routes::Builder {
   }
 
   bool is_goal(const Step &step, const Goal &goal) {
-    const x86::Instruction &instruction = step.instruction;
+    const isa::Instruction &instruction = step.instruction;
     switch (goal.kind) {
     case Goal::Kind::returning: return step.returns;
     case Goal::Kind::tail_call:
@@ -147,7 +128,8 @@ class Routes::Builder {
   bool mark(const Goal &goal) {
     const std::span<Step> steps = steps_.items().subspan(first_);
     for (Step &step : steps) step.leads_to_goal = step.is_goal = is_goal(step, goal);
-    const std::uint32_t kept = goal.kind == Goal::Kind::place ? x86::callee_saved : 0;
+    const isa::RegisterSet kept =
+        goal.kind == Goal::Kind::place ? target_.instructions().callee_saved : 0;
     for (unsigned pass = 0; pass < pass_limit; ++pass) {
       bool changed = false;
       for (std::size_t at = steps.size(); at-- > 0;) {
@@ -174,9 +156,7 @@ class Routes::Builder {
   ompdx_function_t function_;
   Table<std::uint32_t> indices_;
   List<std::uint32_t> unexpanded_;
-  std::array<Address, x86::register_count + 1> constants_{};
-  Address table_ = 0;
-  std::uint64_t last_case_ = 0;
+  SwitchReader switch_;
   bool complete_ = true;
 };
 

@@ -9,13 +9,13 @@ namespace ompd {
 struct Step {
   static constexpr std::uint32_t nowhere = UINT32_MAX;
 
-  x86::Instruction instruction;
+  isa::Instruction instruction;
   // For a call, or a jump to a function whose code is not followed. 0 if it is indirect.
   Address callee = 0;
   std::uint32_t next = nowhere;
   std::uint32_t taken = nowhere;
   // The callee-saved registers that some path from here to the goal leaves alone.
-  std::uint32_t lasting = 0;
+  isa::RegisterSet lasting = 0;
   bool calls = false;
   bool returns = false;  // After its call, if it has one.
   bool is_goal = false;

@@ -18,7 +18,7 @@ std::optional<Offset> offset_of(const Target &target, const char *descriptor) {
 // Goes from the oldest thread of a list to the newest.
 template <class Predicate>
 std::optional<Address> find_in(const Target &target, const char *list, Predicate wanted) {
-  const auto loader = target.symbol("_rtld_global", "ld-linux-x86-64.so.2");
+  const auto loader = target.symbol("_rtld_global", target.instructions().loader);
   const auto list_offset = offset_of(target, list);
   const auto link_offset = offset_of(target, "_thread_db_pthread_list");
   if (!loader || !list_offset || !link_offset) return std::nullopt;

@@ -16,6 +16,20 @@ bool Target::has_64_bit_pointers() const {
          sizes.sizeof_pointer == pointer_size;
 }
 
+Target Target::with_processor(ompd_address_space_context_t *context) {
+  Target target(context);
+  const auto function = target.symbol("pthread_self", "libc.so.6");
+  for (const isa::InstructionSet *instructions : {&isa::aarch64, &isa::ppc64le}) {
+    if (const auto offset =
+            function ? isa::thread_record_offset(*instructions, target, *function) : std::nullopt) {
+      target.instructions_ = instructions;
+      target.pthread_offset_ = *offset;
+      break;
+    }
+  }
+  return target;
+}
+
 bool Target::read_in(ompd_seg_t segment, ompd_thread_context_t *thread, Address address,
                      std::span<std::byte> out) const {
   const ompd_address_t place{segment, address};

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "isa/instruction_set.h"
 #include "support/tool.h"
 
 namespace ompd {
@@ -12,19 +13,30 @@ namespace ompd {
 using Address = ompd_addr_t;
 using Offset = std::uint64_t;
 constexpr Offset pointer_size = sizeof(Address);
-constexpr Offset cache_line = 64;
 
 struct Stack {
   std::span<const ompdx_frame_t> frames;
   bool complete = false;
 };
 
-class Target {
+class Target final : public isa::CodeSource {
  public:
   explicit Target(ompd_address_space_context_t *context) : context_(context) {}
+  // OMPD does not say what the processor is, but only one kind makes sense of pthread_self's code.
+  static Target with_processor(ompd_address_space_context_t *context);
+
+  // What to add to a thread pointer to get the pthread_t.
+  Offset pthread_offset() const { return pthread_offset_; }
+  Address pthread_of(const ompdx_thread_info_t &info) const {
+    return info.thread_pointer + pthread_offset_;
+  }
+  const isa::InstructionSet &instructions() const { return *instructions_; }
+  std::optional<isa::Instruction> decode(Address address) const {
+    return instructions_->decode(*this, address);
+  }
 
   bool has_64_bit_pointers() const;
-  bool read_bytes(Address address, std::span<std::byte> out) const {
+  bool read_bytes(Address address, std::span<std::byte> out) const override {
     return read_in(ompd_segment_none, nullptr, address, out);
   }
   // In one of a device's kinds of memory, as a thread sees it.
@@ -59,6 +71,8 @@ class Target {
 
  private:
   ompd_address_space_context_t *context_;
+  const isa::InstructionSet *instructions_ = &isa::x86_64;
+  Offset pthread_offset_ = 0;
 };
 
 std::optional<ompdx_thread_info_t> thread_info(ompd_thread_context_t *thread);

@@ -29,7 +29,10 @@ ompd_rc_t free_memory(void *block) {
   return ompd_rc_ok;
 }
 
-ompd_rc_t sizeof_type(Space * /*space*/, ompd_device_type_sizes_t *sizes) {
+// Refusing this keeps the library from processes that it cannot read.
+ompd_rc_t sizeof_type(Space *space, ompd_device_type_sizes_t *sizes) {
+  if (space->gpu == nullptr && space->debuggee->process().architecture().processor == nullptr)
+    return ompd_rc_unsupported;
   *sizes = {1, 2, 4, 8, 8, 8};
   return ompd_rc_ok;
 }
@@ -69,7 +72,7 @@ ompd_rc_t read_string(Space *space, ThreadContext * /*thread*/, const ompd_addre
   return text->size() < bytes ? ompd_rc_ok : ompd_rc_incomplete;
 }
 
-// corefile opens only cores of the host's byte order.
+// The processors whose runtimes are read all have the host's byte order.
 ompd_rc_t convert(Space * /*space*/, const void *input, ompd_size_t unit_size, ompd_size_t count,
                   void *output) {
   if (input != output) std::memmove(output, input, unit_size * count);
@@ -106,6 +109,7 @@ ompd_rc_t get_threads(Space *space, ThreadContext *const **threads, ompd_size_t 
 ompd_rc_t get_thread_info(ThreadContext *context, ompdx_thread_info_t *info) {
   if (context->gpu != nullptr) return ompd_rc_unsupported;
   const corefile::Thread &thread = *context->thread;
+  if (!thread.thread_pointer) return ompd_rc_unavailable;
   *info = {thread.thread_pointer.value, static_cast<std::int32_t>(thread.id),
            context->debuggee->is_initial(thread) ? 1 : 0};
   return ompd_rc_ok;

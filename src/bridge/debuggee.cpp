@@ -26,7 +26,7 @@ Debuggee::Debuggee(const corefile::Process &process)
     contexts_.push_back({this, &thread, unwinder_.unwind(thread)});
     ordered_.push_back(&contexts_.back());
     by_id_.emplace(thread.id, &contexts_.back());
-    by_thread_pointer_.emplace(thread.thread_pointer, &contexts_.back());
+    if (thread.record) by_record_.emplace(thread.record, &contexts_.back());
   }
   std::ranges::stable_sort(ordered_, {}, [this](const ThreadContext *context) {
     return std::pair(!is_initial(*context->thread), context->thread->id);
@@ -35,8 +35,8 @@ Debuggee::Debuggee(const corefile::Process &process)
 
 ThreadContext *Debuggee::find(corefile::ThreadId id) const { return find_or_null(by_id_, id); }
 
-ThreadContext *Debuggee::find(corefile::Address thread_pointer) const {
-  return find_or_null(by_thread_pointer_, thread_pointer);
+ThreadContext *Debuggee::find(corefile::Address record) const {
+  return find_or_null(by_record_, record);
 }
 
 bool Debuggee::is_initial(const corefile::Thread &thread) const {
@@ -57,10 +57,10 @@ std::span<const ompdx_frame_t> Debuggee::frames_of(const ThreadContext &thread) 
 
 bool is_system_library(const corefile::Module &module) {
   constexpr auto prefixes = std::to_array<std::string_view>(
-      {"libc.so",   "libc-2.",    "libm.so",       "libm-2.",     "libpthread",  "libdl.so",
-       "librt.so",  "ld-linux",   "ld-2.",         "ld-musl",     "[vdso]",      "libgcc_s",
-       "libstdc++", "libc++",     "libunwind",     "libgfortran", "libquadmath", "libomptarget",
-       "libffi.so", "libcuda.so", "libgomp-plugin"});
+      {"libc.so",      "libc-2.",   "libm.so",    "libm-2.",       "libpthread",  "libdl.so",
+       "librt.so",     "ld-linux",  "ld-2.",      "ld64.so",       "ld-musl",     "[vdso]",
+       "libgcc_s",     "libstdc++", "libc++",     "libunwind",     "libgfortran", "libquadmath",
+       "libomptarget", "libffi.so", "libcuda.so", "libgomp-plugin"});
   return !module.is_executable && std::ranges::any_of(prefixes, [&](std::string_view prefix) {
     return module.file_name().starts_with(prefix);
   });

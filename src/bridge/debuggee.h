@@ -47,7 +47,7 @@ class Debuggee {
   // The initial thread first, then by id.
   const std::vector<ThreadContext *> &threads() const { return ordered_; }
   ThreadContext *find(corefile::ThreadId id) const;
-  ThreadContext *find(corefile::Address thread_pointer) const;
+  ThreadContext *find(corefile::Address record) const;
   bool is_initial(const corefile::Thread &thread) const;
   std::span<const ompdx_frame_t> frames_of(const ThreadContext &thread);
 
@@ -58,7 +58,7 @@ class Debuggee {
   std::vector<std::vector<ompdx_frame_t>> frames_;
   std::vector<ThreadContext *> ordered_;
   std::unordered_map<corefile::ThreadId, ThreadContext *> by_id_;
-  std::unordered_map<corefile::Address, ThreadContext *> by_thread_pointer_;
+  std::unordered_map<corefile::Address, ThreadContext *> by_record_;
 };
 
 // The C and language libraries, the loader and the vDSO: never where the user's fault is.

@@ -13,7 +13,7 @@ void quote_sources(const Snapshot &snapshot, Findings &findings) {
       if (!is_key || location.line == 0 || built == snapshot.build_times.end() || quotes_left == 0)
         continue;
       --quotes_left;
-      const auto file = open_source(location.file, built->second);
+      const auto file = open_source(snapshot.paths, location.file, built->second);
       const auto lines = split_lines(file ? corefile::as_text(file->bytes()) : "", location.line);
       if (lines.size() < location.line) continue;
       std::string_view text = lines.back().substr(0, lines.back().find_last_not_of(blanks) + 1);

@@ -34,7 +34,8 @@ Site Directives::locate(Address body, const Location &stated) const {
   const Location derived = directive != nullptr ? directive->location : Location{};
   Site site{derived, derived.known() ? Provenance::inferred : Provenance::unknown, "", 0};
   if (stated.known()) site.provenance = Provenance::read;
-  if (stated.known() && stated.line != derived.line) site.location = stated;
+  if (stated.known() && stated.line != derived.line)
+    site.location = {stated.function, process_.paths().renamed(stated.file), stated.line};
   if (const corefile::Module *module = process_.module_at(body)) {
     site.module = module->path;
     site.module_address = module->to_link(body).value;
@@ -45,7 +46,8 @@ Site Directives::locate(Address body, const Location &stated) const {
 void Directives::correct_from_source(Address body, Location &location, bool skip_own) const {
   if (!is_fortran_file(location.file)) return;
   // Without the source, the compiler's line stands.
-  if (const auto source = open_source(location.file, process_.module_at(body)->image->modified()))
+  if (const auto source =
+          open_source(process_.paths(), location.file, process_.module_at(body)->image->modified()))
     location.line =
         find_parallel_directive(corefile::as_text(source->bytes()), location.line, skip_own)
             .value_or(location.line);

@@ -95,7 +95,7 @@ std::string overridden_message(const Process &process, Address object) {
   constexpr std::uint64_t object_limit = 128;
   const Address table = process.pointer(object).value_or(Address{});
   const Address what = process.pointer(table + 2 * word).value_or(Address{});
-  if (const auto constant = process.architecture().returned_constant(process, what))
+  if (const auto constant = process.architecture().processor->returned_constant(process, what))
     return process.string(*constant, text_limit).value_or("");
   for (Address member = object + word; member - object < object_limit; member = member + word) {
     std::string text = text_behind(process, member);
@@ -120,7 +120,8 @@ std::string message_of(const Process &process, const Thrown &thrown) {
 }  // namespace
 
 std::optional<Exception> current_exception(const Process &process, const corefile::Thread &thread) {
-  const auto thrown = find_thrown(process, thread);
+  const auto thrown =
+      process.architecture().processor != nullptr ? find_thrown(process, thread) : std::nullopt;
   if (!thrown) return std::nullopt;
   return Exception{corefile::type_name(mangled_name(process, thrown->type)),
                    message_of(process, *thrown)};

@@ -51,6 +51,7 @@ class Classifier {
 
   // False if nothing shows that the instruction faulted.
   bool classify(Address pc, const std::optional<Operation> &operation) {
+    const corefile::Processor *processor = process_.architecture().processor;
     if (!process_.is_code(pc)) {
       fault_.address = pc;
       return is(Cause::wild_jump, SIGSEGV);
@@ -68,12 +69,14 @@ class Classifier {
       }
       return (account_.from_processor || account_.code > 0) && is(Cause::floating_point, SIGFPE);
     case SIGILL:
-      if (operation) fault_.detail = operation->name + " (" + operation->extension + ')';
+      if (operation)
+        fault_.detail = operation->name +
+                        (operation->extension.empty() ? "" : " (" + operation->extension + ')');
       return account_.from_processor && is(Cause::illegal_instruction, SIGILL);
     // A debugger has taken its breakpoint out again.
     case SIGTRAP:
-      return account_.from_processor &&
-             process_.value<std::uint8_t>(pc - 1) == process_.architecture().breakpoint &&
+      return account_.from_processor && processor != nullptr && processor->breakpoint &&
+             process_.value<std::uint8_t>(pc - 1) == processor->breakpoint &&
              is(Cause::trap, SIGTRAP);
     default: return classify_access(operation.value_or(Operation{}));
     }
@@ -124,7 +127,8 @@ class Classifier {
   }
 
   Cause cause_at(Address address, bool writes) const {
-    if (!is_canonical(address)) return Cause::wild_pointer;
+    if (!is_canonical(address) && process_.core().segment_at(address) == nullptr)
+      return Cause::wild_pointer;
     if (address.value < null_area) return Cause::null_pointer;
     const corefile::CoreFile &core = process_.core();
     const bool is_file = corefile::find_containing(core.notes().mappings, address) != nullptr;
@@ -184,10 +188,10 @@ Account last_account(Sources &sources, const ThreadContext &context, const coref
   const bool from_processor = last.code.value_or(SI_KERNEL) > 0;
   if (from_processor) return {last.number, last.code.value_or(0), last.fault_address, true};
   // A handler that raises the signal again and returns brings the thread back to its fault.
-  const int code =
-      last.number == SIGFPE
-          ? sources.process().architecture().float_exception(context.thread->float_registers)
-          : 0;
+  const corefile::Processor *processor = sources.process().architecture().processor;
+  const int code = last.number == SIGFPE && processor != nullptr
+                       ? processor->float_exception(context.thread->float_registers)
+                       : 0;
   return {last.number, code, std::nullopt,
           last.number == SIGILL && sources.is_in_program(context.stack.frames.front())};
 }
@@ -203,7 +207,7 @@ Account caught_account(const corefile::SignalContext &saved, int raised_again) {
 
 void read_thread(Sources &sources, Thread &thread) {
   const corefile::Process &process = sources.process();
-  const corefile::Architecture &architecture = process.architecture();
+  const corefile::Processor *processor = process.architecture().processor;
   const ThreadContext &context = sources.context_of(thread);
   const auto &frames = context.stack.frames;
   const corefile::Signal last = process.core().notes().signal.value_or(corefile::Signal{});
@@ -214,8 +218,9 @@ void read_thread(Sources &sources, Thread &thread) {
   std::vector<Fault> faults;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
     if (!frames[depth].interrupted) continue;
-    const auto saved = depth > 0
-                           ? architecture.signal_context(process, frames[depth - 1].stack_pointer)
+    const auto saved = depth > 0 && processor != nullptr
+                           ? processor->signal_context(process, frames[depth - 1].pc,
+                                                       frames[depth - 1].stack_pointer)
                            : std::nullopt;
     if (depth == 0 ? !took_signal : !saved) continue;
     const Account account =
@@ -225,10 +230,11 @@ void read_thread(Sources &sources, Thread &thread) {
     const auto registers = sources.debuggee.unwinder()
                                .registers_at(context.stack, depth)
                                .value_or(corefile::Registers{});
-    if (!Classifier(process, account, fault)
-             .classify(frames[depth].pc, architecture.operation_at(process, registers,
-                                                                   context.thread->thread_pointer)))
-      continue;
+    const auto operation =
+        processor != nullptr
+            ? processor->operation_at(process, registers, context.thread->thread_pointer)
+            : std::nullopt;
+    if (!Classifier(process, account, fault).classify(frames[depth].pc, operation)) continue;
     fault.tid = thread.tid;
     fault.depth = depth;
     locate(sources, thread, fault);

@@ -109,7 +109,8 @@ class GpuReader {
       frame.owner = cubin != nullptr && session_.is_runtime_code(instruction) && !source.inlined
                         ? Frame::Owner::runtime
                         : Frame::Owner::program;
-      frame.location = {std::move(source.function), std::move(source.at.file), source.at.line};
+      frame.location = {std::move(source.function), snapshot_.paths.renamed(source.at.file),
+                        source.at.line};
       frame.symbol = std::move(source.symbol);
       frame.inlined = source.inlined;
     }

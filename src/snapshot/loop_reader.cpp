@@ -119,7 +119,8 @@ class LoopReader {
     const auto [entry, is_new] =
         loop_sources_.try_emplace({frame.location.file, frame.location.line});
     if (is_new && frame.in_user_source() && frame.location.line != 0) {
-      if (const auto file = open_source(frame.location.file, snapshot_.build_times[frame.module]))
+      if (const auto file = open_source(snapshot_.paths, frame.location.file,
+                                        snapshot_.build_times[frame.module]))
         entry->second = find_loop_source(corefile::as_text(file->bytes()), frame.location.line,
                                          is_fortran_file(frame.location.file));
     }

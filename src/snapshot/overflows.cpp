@@ -49,10 +49,9 @@ std::optional<Overflow> overflow_of(Sources &sources, const Thread &thread, cons
   const Address pointer = frames.front().stack_pointer;
   const Address arguments = core.notes().auxiliary_address(AT_RANDOM).value_or(Address{});
   // glibc puts a thread's own record at the top of its stack.
-  const Address top = context.stack.end == StackEnd::complete ? frames.back().stack_pointer
-                      : sources.debuggee.is_initial(*context.thread)
-                          ? arguments
-                          : context.thread->thread_pointer;
+  const Address top = context.stack.end == StackEnd::complete        ? frames.back().stack_pointer
+                      : sources.debuggee.is_initial(*context.thread) ? arguments
+                                                                     : context.thread->record;
   const Segment *stack = core.segment_at(top);
   if (stack == nullptr) return std::nullopt;
   const Address low = stack->range.start;
@@ -69,7 +68,7 @@ std::optional<Overflow> overflow_of(Sources &sources, const Thread &thread, cons
   const bool is_connected =
       inside != frames.end() ? !inside->signal_trampoline : low - pointer < probe_reach;
   if (!is_connected || (grows && !hit_beyond) ||
-      (!grows && !stack->range.contains(context.thread->thread_pointer)))
+      (!grows && !stack->range.contains(context.thread->record)))
     return std::nullopt;
 
   Overflow overflow;
@@ -84,8 +83,8 @@ std::optional<Overflow> overflow_of(Sources &sources, const Thread &thread, cons
   overflow.skipped_guard = pointer + probe_reach < low;
   overflow.caused_fault = hit_beyond;
   constexpr std::uint64_t page = 4096;
-  const Address high = grows ? stack->range.end()
-                             : Address{(context.thread->thread_pointer.value / page + 1) * page};
+  const Address high =
+      grows ? stack->range.end() : Address{(context.thread->record.value / page + 1) * page};
   // One large frame ends the process's stack before it has grown to its limit.
   if (!grows || !overflow.skipped_guard) overflow.size = high - low;
   overflow.needed = high - std::min(pointer, hit_beyond ? *fault->address : pointer);

@@ -42,8 +42,8 @@ constexpr std::array signal_codes{
 }  // namespace
 
 std::string signal_name(int number) {
-  const char *abbreviation = sigabbrev_np(number);
-  return "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(number));
+  const char *abbreviation = number > 0 ? sigabbrev_np(number) : nullptr;
+  return "SIG" + (abbreviation != nullptr ? abbreviation : std::to_string(std::abs(number)));
 }
 
 ProcessFacts read_process_facts(const corefile::Process &process) {
@@ -61,7 +61,7 @@ std::optional<Crash> read_crash(const corefile::Process &process) {
 
   crash.signal = signal_name(signal.number);
 
-  crash.signal_number = signal.number;
+  crash.signal_number = signal.own_number;
   crash.tid = signal.thread;
   crash.address = signal.fault_address;
   crash.sender_pid = signal.sender_pid;

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "corefile/search_paths.h"
 #include "snapshot/devices.h"
 #include "snapshot/failures.h"
 #include "snapshot/ids.h"
@@ -249,6 +250,7 @@ struct ProcessFacts {
 };
 
 struct Snapshot {
+  corefile::SearchPaths paths;  // For reading sources.
   ProcessFacts process;
   std::optional<Crash> crash;
   std::vector<Runtime> runtimes;

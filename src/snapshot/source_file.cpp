@@ -9,7 +9,8 @@
 namespace inspector {
 
 // Debug information can name any file, and a report must not quote /etc/shadow.
-std::optional<corefile::MappedFile> open_source(const std::string &path, std::time_t built) {
+std::optional<corefile::MappedFile> open_source(const corefile::SearchPaths &paths,
+                                                const std::string &path, std::time_t built) {
   constexpr auto extensions = std::to_array<std::string_view>(
       {"c",   "cc",  "cp",  "cpp", "cxx", "c++", "cu",  "cuh",  "h",  "hh",  "hpp",
        "hxx", "h++", "inc", "inl", "ipp", "tcc", "tpp", "txx",  "f",  "for", "fpp",
@@ -17,7 +18,8 @@ std::optional<corefile::MappedFile> open_source(const std::string &path, std::ti
   if (std::ranges::count(extensions, squeezed(path.substr(path.rfind('.') + 1))) == 0)
     return std::nullopt;
   try {
-    corefile::MappedFile file(path);
+    if (paths.is_renamed(path)) return corefile::MappedFile(path);
+    corefile::MappedFile file(paths.confined(paths.in_sysroot(path)).value_or(""));
     return file.modified() <= built ? std::optional(std::move(file)) : std::nullopt;
   } catch (const corefile::InputError &) {
     return std::nullopt;

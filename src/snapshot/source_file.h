@@ -7,11 +7,14 @@
 #include <vector>
 
 #include "corefile/mapped_file.h"
+#include "corefile/search_paths.h"
 
 namespace inspector {
 
-// Empty unless the file is named like source, can be read, and is no newer than its module.
-std::optional<corefile::MappedFile> open_source(const std::string &path, std::time_t built);
+// Empty unless the file is named like source, can be read, and is no newer than its module or is
+// where the user has said that it is.
+std::optional<corefile::MappedFile> open_source(const corefile::SearchPaths &paths,
+                                                const std::string &path, std::time_t built);
 std::vector<std::string_view> split_lines(std::string_view text, std::size_t limit);
 // In lower case and without blanks, which Fortran may leave out anyway.
 std::string squeezed(std::string_view line);

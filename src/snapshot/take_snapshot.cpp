@@ -12,30 +12,45 @@ namespace inspector {
 
 namespace {
 
-Snapshot take_gpu_snapshot(const std::string &path, const std::optional<std::string> &other) {
-  if (other)
+Snapshot take_gpu_snapshot(corefile::Input input, const SnapshotOptions &options) {
+  const std::string name = input.name;
+  if (options.gpu_core)
     throw corefile::InputError(
-        path + " is a GPU core too; name the host's core first, and the GPU's after --gpu-core");
-  const corefile::cuda::GpuCore core(path);
+        name + " is a GPU core too; name the host's core first, and the GPU's after --gpu-core");
+  const corefile::cuda::GpuCore core(std::move(input));
   const OmpdLibrary library;
   Snapshot snapshot;
+  snapshot.paths = options.binaries->search().paths();
   snapshot.process.arch = "cuda";
-  read_gpu_core(core, path, snapshot);
+  read_gpu_core(core, name, snapshot);
   return snapshot;
 }
 
 }  // namespace
 
-Snapshot take_snapshot(const std::string &core_path, const std::optional<std::string> &program_path,
-                       bool with_locals, const std::optional<std::string> &gpu_core_path) {
-  if (corefile::cuda::is_gpu_core(core_path)) return take_gpu_snapshot(core_path, gpu_core_path);
-  // A wrong path is a mistake to be told of at once; damage costs only the GPU's part.
-  if (gpu_core_path) static_cast<void>(corefile::MappedFile(*gpu_core_path));
-  const corefile::Process process(core_path, program_path);
+std::shared_ptr<corefile::Binaries> open_binaries(corefile::SearchPaths paths,
+                                                  bool with_system_debug_files,
+                                                  const corefile::Progress &progress) {
+  return std::make_shared<corefile::Binaries>(
+      std::move(paths), progress, [=](const corefile::Module &module) {
+        return with_system_debug_files || !is_system_library(module);
+      });
+}
+
+Snapshot take_snapshot(const std::string &core_path, const SnapshotOptions &options) {
+  // A wrong path is a mistake to be told of at once, and not after a long core has been unpacked.
+  for (const auto &path : {options.program, options.gpu_core}) {
+    if (path) corefile::open_file(*path);
+  }
+  corefile::Input input = corefile::Input::open(core_path, options.progress);
+  if (corefile::cuda::is_gpu_core(input.file.bytes()))
+    return take_gpu_snapshot(std::move(input), options);
+  const corefile::Process process(std::move(input), options.program, options.binaries);
   Debuggee debuggee(process);
   const OmpdLibrary library;
 
   Snapshot snapshot;
+  snapshot.paths = process.paths();
   snapshot.process = read_process_facts(process);
   snapshot.crash = read_crash(process);
 
@@ -69,10 +84,10 @@ Snapshot take_snapshot(const std::string &core_path, const std::optional<std::st
   read_constructs(sources);
   name_locks(sources);
   read_loops(sources);
-  if (with_locals) read_locals(sources);
-  warn_about_files(process, program_path, snapshot);
+  if (options.with_locals) read_locals(sources);
+  warn_about_files(process, options.program, snapshot);
   read_mappings(sources);
-  add_gpu_core(core_path, gpu_core_path, snapshot);
+  add_gpu_core(core_path, options.gpu_core, snapshot);
   read_kernels_in_flight(sources);
   return snapshot;
 }

@@ -3,14 +3,27 @@
 #include <optional>
 #include <string>
 
+#include "corefile/binaries.h"
 #include "snapshot/snapshot.h"
 
 namespace inspector {
 
+// Leaves the debug files of system libraries alone unless asked: glibc's takes ten times as long to
+// unpack as a report takes.
+std::shared_ptr<corefile::Binaries> open_binaries(corefile::SearchPaths paths = {},
+                                                  bool with_system_debug_files = false,
+                                                  const corefile::Progress &progress = {});
+
+struct SnapshotOptions {
+  std::optional<std::string> program = std::nullopt;
+  bool with_locals = false;
+  std::optional<std::string> gpu_core = std::nullopt;
+  std::shared_ptr<corefile::Binaries> binaries = open_binaries();
+  corefile::Progress progress = {};
+};
+
 // Throws corefile::InputError if the core, or the program that the user named, cannot be read.
 // The core may be a GPU's.
-Snapshot take_snapshot(const std::string &core_path, const std::optional<std::string> &program_path,
-                       bool with_locals = false,
-                       const std::optional<std::string> &gpu_core_path = std::nullopt);
+Snapshot take_snapshot(const std::string &core_path, const SnapshotOptions &options = {});
 
 }  // namespace inspector

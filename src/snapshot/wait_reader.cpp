@@ -32,21 +32,21 @@ struct Mutex {
 // argument.
 void read_library_wait(Sources &sources, Thread &thread) {
   const corefile::Process &process = sources.process();
-  const corefile::Architecture &architecture = process.architecture();
+  const corefile::Processor *processor = process.architecture().processor;
   const corefile::CallStack &stack = sources.context_of(thread).stack;
   // A handler may have interrupted the wait.
   const auto interrupted =
       std::find_if(stack.frames.rbegin(), stack.frames.rend(),
                    [](const corefile::StackFrame &frame) { return frame.interrupted; });
-  if (interrupted == stack.frames.rend()) return;
+  if (processor == nullptr || interrupted == stack.frames.rend()) return;
   const auto depth = static_cast<std::size_t>(stack.frames.rend() - interrupted - 1);
-  if (process.value<std::uint16_t>(interrupted->pc - 2) != architecture.system_call &&
-      process.value<std::uint16_t>(interrupted->pc) != architecture.system_call)
+  if (!processor->is_system_call(process, interrupted->pc - processor->system_call_size) &&
+      !processor->is_system_call(process, interrupted->pc))
     return;
   const auto registers =
       sources.debuggee.unwinder().registers_at(stack, depth).value_or(corefile::Registers{});
   const auto argument = [&](std::size_t position) {
-    return registers.get(architecture.system_call_arguments[position]).value_or(0);
+    return registers.get(processor->system_call_arguments[position]).value_or(0);
   };
   const Address futex{argument(0)};
   const auto mutex = process.value<Mutex>(futex);
@@ -79,7 +79,7 @@ void read_library_wait(Sources &sources, Thread &thread) {
     sources.snapshot.locks.push_back(
         {ConstructKind::mutex, futex, "", caller.substr(0, caller.find('.')),
          wait.is_blocked ? std::optional(mutex->owner) : std::nullopt});
-  } else if (other != nullptr && futex - other->thread->thread_pointer < record_size) {
+  } else if (other != nullptr && futex - other->thread->record < record_size) {
     wait.kind = Kind::join;
     wait.joined = other->thread->id;
   } else if (const auto sleeping =

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <unordered_set>
+#include "text/phrases.h"
 
 namespace inspector {
 namespace {
@@ -19,16 +20,66 @@ std::string runtime_by_name(std::string_view file_name) {
   return "";
 }
 
+std::string with_id(const std::string &build_id) {
+  return build_id.empty() ? "the file that was loaded" : "the file with build id " + build_id;
+}
+
 Warning unusable_file(const Module &module, bool is_runtime) {
   const bool rebuilt = module.file_status == Module::FileStatus::other_build;
-  const std::string wanted = module.build_id.empty() ? "the file that was loaded"
-                                                     : "the file with build id " + module.build_id;
+  const std::string wanted = with_id(module.build_id);
   return {rebuilt ? "build_id_mismatch" : "missing_module",
           module.path + (rebuilt ? " is not the build that was running. " : " is missing. ") +
-              (module.is_executable ? "Name " + wanted + " after the core"
-                                    : "Put " + wanted + " beside the core") +
+              (module.is_executable
+                   ? "Name " + wanted + " after the core"
+                   : "Put " + wanted + " beside the core, or under --sysroot or --search-dir,") +
               " to get " +
               (is_runtime ? "OpenMP teams and states." : "its functions and their callers.")};
+}
+
+// Distributions strip every library, so only the program's own separate file is missed.
+void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
+  using Missing = corefile::MissingDebugFile;
+  const auto &all = module.binary->missing_files();
+  const auto split_count =
+      static_cast<std::size_t>(std::ranges::count(all, Missing::Kind::split, &Missing::kind));
+  bool has_named_split = false;
+  for (const Missing &file : all) {
+    const bool is_split = file.kind == Missing::Kind::split;
+    if (is_split ? std::exchange(has_named_split, true)
+                 : file.kind == Missing::Kind::separate && !module.is_executable &&
+                       !file.found_other_build)
+      continue;
+    const std::string others =
+        is_split && split_count > 1 ? " So are " + counted(split_count - 1, "other") + '.' : "";
+    snapshot.warnings.push_back(
+        {file.found_other_build ? "build_id_mismatch" : "missing_debug_info",
+         file.path + ", debug information of " + module.path +
+             (file.found_other_build ? ", is from another build." : ", is missing.") + others +
+             " Put " +
+             (is_split                ? "the .dwo files or the .dwp package"
+              : file.build_id.empty() ? "the right one"
+                                      : with_id(file.build_id)) +
+             " beside it or under --search-dir to get " +
+             (file.kind == Missing::Kind::separate ? "source lines."
+                                                   : "inlined calls and variables.")});
+  }
+}
+
+void warn_about_core(const corefile::CoreFile &core, Snapshot &snapshot) {
+  // It comes first, since it is the likely cause of any other.
+  if (core.size() < core.expected_size()) {
+    snapshot.warnings.insert(
+        snapshot.warnings.begin(),
+        {"truncated", "The core is cut short: it has " + std::to_string(core.size()) + " of " +
+                          std::to_string(core.expected_size()) +
+                          " bytes. Copy it again, or run the program with "
+                          "'ulimit -c unlimited' and enough disk space."});
+  } else if (!core.is_packing_whole()) {
+    snapshot.warnings.insert(
+        snapshot.warnings.begin(),
+        {"damaged_core",
+         "The compressed core fails its check, so any part of it may be wrong. Copy it again."});
+  }
 }
 
 // A runtime that is linked into a stripped program still has the names of its variables.
@@ -59,17 +110,7 @@ void warn_about_hidden_runtime(const Module &executable, Snapshot &snapshot) {
 
 void warn_about_files(const corefile::Process &process,
                       const std::optional<std::string> &program_path, Snapshot &snapshot) {
-  const corefile::CoreFile &core = process.core();
-  if (core.size() < core.expected_size()) {
-    // It comes first, since it is the likely cause of any other.
-    snapshot.warnings.insert(
-        snapshot.warnings.begin(),
-        {"truncated", "The core is cut short: it has " + std::to_string(core.size()) + " of " +
-                          std::to_string(core.expected_size()) +
-                          " bytes. Copy it again, or run the program with "
-                          "'ulimit -c unlimited' and enough disk space."});
-  }
-
+  warn_about_core(process.core(), snapshot);
   const Module *executable = process.executable();
   const bool given_is_wrong = process.given_program() == GivenProgram::other_build;
   if (executable != nullptr && program_path && given_is_wrong) {
@@ -84,12 +125,28 @@ void warn_about_files(const corefile::Process &process,
                         " to get the program's functions and lines.")});
   }
 
+  if (process.architecture().processor == nullptr && !snapshot.runtimes.empty()) {
+    std::erase_if(snapshot.warnings,
+                  [](const Warning &warning) { return warning.kind == "unknown_layout"; });
+    snapshot.warnings.push_back(
+        {"unknown_layout",
+         "OpenMP teams and states are read on x86_64, aarch64 and ppc64le, and this core is from " +
+             snapshot.process.arch + '.'});
+  }
   if (executable != nullptr && snapshot.runtimes.empty())
     warn_about_hidden_runtime(*executable, snapshot);
 
   std::unordered_set<std::string_view> on_stacks;
   for (const Frame &frame : snapshot.frames) on_stacks.insert(frame.module);
   for (const Module &module : process.modules()) {
+    if (module.binary && on_stacks.contains(module.path)) warn_about_debug_files(module, snapshot);
+    if (module.file_status == Module::FileStatus::plausible && module.is_executable &&
+        module.image->modified() > process.core().modified()) {
+      snapshot.warnings.push_back(
+          {"unverified_module", module.image->path() +
+                                    " is newer than the core, which has no build id for it. Its "
+                                    "layout fits, but if it was rebuilt its lines may be wrong."});
+    }
     if (module.image || (module.is_executable && given_is_wrong)) continue;
     const std::string runtime = runtime_by_name(module.file_name());
     if (!runtime.empty()) snapshot.runtimes.push_back({runtime, module.path, false, "", {}, {}});

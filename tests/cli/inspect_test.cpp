@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "support/core_editor.h"
 #include "support/crash.h"
 
 namespace tests {
@@ -38,15 +37,16 @@ TEST_CASE("input that cannot be read gets one line with the cause and the remedy
                 "is empty; run the program again with 'ulimit -c unlimited'");
   write_file(file, "Segmentation fault\n");
   check_refusal("inspect " + quoted(file), 1, "is not a core file");
-  check_refusal("inspect " + core + ' ' + quoted(file), 1, "is not a 64-bit ELF program");
+  check_refusal("inspect " + core + ' ' + quoted(file), 1, "is not an ELF program");
   write_file(file, read_file(crash.core).substr(0, 200));
   check_refusal("inspect " + quoted(file), 1, "cut short");
-  output_of("gzip <" + core + " >" + quoted(file));
-  check_refusal("inspect " + quoted(file), 1, "gzip -d");
-
-  CoreEditor editor(crash.core);
-  editor.put(offsetof(Elf64_Ehdr, e_machine), std::uint16_t{EM_MIPS});
-  check_refusal("inspect " + quoted(editor.save()), 1, "another architecture");
+  output_of("tar -cf " + quoted(file) + " -C " + quoted(crash.core.parent_path()) + " core");
+  check_refusal("inspect " + quoted(file), 1, "tar -xf");
+  output_of("zstd <" + core + " | head -c 30 >" + quoted(file));
+  check_refusal("inspect " + quoted(file), 1, "cut short");
+  check_refusal("inspect - </dev/null", 1, "standard input is not a file or a pipe");
+  check_refusal("inspect " + core + " --sysroot " + quoted(file), 1, "is not a folder");
+  check_refusal("inspect " + core + " --source-map old", 2, "OLD=NEW");
   check_refusal("inspect " + core + " >/dev/full", 1, "cannot write the report");
 }
 

@@ -20,7 +20,7 @@ const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 
 std::optional<Snapshot> inspect_fully(const Path &core) {
   try {
-    Snapshot snapshot = inspector::take_snapshot(core, std::nullopt, true);
+    Snapshot snapshot = inspector::take_snapshot(core, {.with_locals = true});
     const inspector::Diagnosis diagnosis = inspector::diagnose(snapshot);
     std::string json;
     inspector::render_json(snapshot, diagnosis, {},

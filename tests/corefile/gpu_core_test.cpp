@@ -67,7 +67,7 @@ void check_listing(const GpuCore &core, const std::string &listing) {
 // The number of lanes in its report, or nothing if it is refused.
 std::optional<std::size_t> report_on(const Path &dump, std::string &warnings) {
   try {
-    const inspector::Snapshot snapshot = inspector::take_snapshot(dump, std::nullopt);
+    const inspector::Snapshot snapshot = inspector::take_snapshot(dump);
     const inspector::Diagnosis diagnosis = inspector::diagnose(snapshot);
     inspector::render_json(snapshot, diagnosis, {}, [](std::string_view) {});
     CHECK_FALSE(contains(inspector::render_text(snapshot, diagnosis.findings, {}, {}), "\x1b"));

@@ -89,7 +89,7 @@ TEST_CASE("the loader's list finds the modules of a core that has no NT_FILE") {
   const Crash crash(build_witnessed("gcc -g -O2", "teams.c"), "nested");
   CoreEditor editor(crash.core);
   editor.hide_note(NT_FILE);
-  const Snapshot snapshot = take_snapshot(editor.save(), std::nullopt);
+  const Snapshot snapshot = take_snapshot(editor.save());
   CHECK(crashed_functions(snapshot) == crashed_functions(crash.snapshot()));
   CHECK(snapshot.regions.size() == 4);
   CHECK(warning_kinds(snapshot).empty());
@@ -103,12 +103,12 @@ TEST_CASE("a program that also maps its own file as data is one module") {
 
 TEST_CASE("a program that was moved is found when named, or beside the core") {
   const Crash crash(private_copy(plain()), "fault");
-  CHECK(crashed_functions(take_snapshot(crash.core, std::nullopt)) == "fault main");
+  CHECK(crashed_functions(take_snapshot(crash.core)) == "fault main");
   fs::remove(crash.program);
-  CHECK(warning_kinds(take_snapshot(crash.core, std::nullopt)) == "missing_module");
-  CHECK(crashed_functions(take_snapshot(crash.core, plain())) == "fault main");
+  CHECK(warning_kinds(take_snapshot(crash.core)) == "missing_module");
+  CHECK(crashed_functions(take_snapshot(crash.core, {plain()})) == "fault main");
   fs::copy_file(plain(), crash.core.parent_path() / "app");
-  CHECK(crashed_functions(take_snapshot(crash.core, std::nullopt)) == "fault main");
+  CHECK(crashed_functions(take_snapshot(crash.core)) == "fault main");
 }
 
 TEST_CASE("a program that was rebuilt gives a warning and no line") {
@@ -116,7 +116,7 @@ TEST_CASE("a program that was rebuilt gives a warning and no line") {
     const Crash crash(private_copy(build("gcc -g -O0" + flags, "plain.c")), "fault");
     fs::copy_file(build("gcc -g -O1" + flags, "plain.c"), crash.program,
                   fs::copy_options::overwrite_existing);
-    for (const Snapshot &snapshot : {crash.snapshot(), take_snapshot(crash.core, std::nullopt)}) {
+    for (const Snapshot &snapshot : {crash.snapshot(), take_snapshot(crash.core)}) {
       CHECK(warning_kinds(snapshot) == "build_id_mismatch");
       CHECK(std::ranges::none_of(snapshot.frames,
                                  [](const auto &frame) { return frame.location.known(); }));
@@ -127,7 +127,7 @@ TEST_CASE("a program that was rebuilt gives a warning and no line") {
 TEST_CASE("a FIFO where the program was is not opened") {
   const Crash crash(private_copy(plain()), "fault");
   output_of("rm " + quoted(crash.program) + " && mkfifo " + quoted(crash.program));
-  CHECK(warning_kinds(take_snapshot(crash.core, std::nullopt)) == "missing_module");
+  CHECK(warning_kinds(take_snapshot(crash.core)) == "missing_module");
 }
 
 TEST_CASE("public x86-64 cores have the pid, signal and threads that their index lists" *
@@ -145,7 +145,7 @@ TEST_CASE("public x86-64 cores have the pid, signal and threads that their index
     std::istringstream(line.substr(line.find(wanted) + wanted.size())) >> pid >> signal >> threads;
     output_of("zstd -dfq " + quoted(public_cores() / line.substr(0, line.find('\t'))) + " -o " +
               quoted(core));
-    const Snapshot snapshot = take_snapshot(core, std::nullopt);
+    const Snapshot snapshot = take_snapshot(core);
     CHECK(snapshot.process.pid == pid);
     CHECK((snapshot.crash ? snapshot.crash->signal_number : 0) == signal);
     CHECK(snapshot.threads.size() == threads);

@@ -83,7 +83,7 @@ TEST_CASE("one thread's missing record costs no other thread its team") {
   const auto lost = std::ranges::max(process.threads(), {}, &corefile::Thread::id);
   editor.drop_segment(lost.thread_pointer);
 
-  const Snapshot snapshot = inspector::take_snapshot(editor.save(), std::nullopt);
+  const Snapshot snapshot = inspector::take_snapshot(editor.save());
   CHECK(warning_kinds(snapshot) == "damaged_runtime");
   for (const inspector::Thread &thread : snapshot.threads) {
     CHECK(thread.openmp.value().region.has_value() == (thread.tid != lost.id));

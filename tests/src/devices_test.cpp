@@ -18,9 +18,7 @@ namespace {
 
 using namespace inspector;
 
-Snapshot snapshot_of(const std::string &name) {
-  return take_snapshot(synthetic_dump(name), std::nullopt);
-}
+Snapshot snapshot_of(const std::string &name) { return take_snapshot(synthetic_dump(name)); }
 
 template <class T>
 void replace_all(std::string &bytes, T from, T to) {
@@ -89,7 +87,7 @@ TEST_CASE("a lane is not blamed when its warp's addresses cannot be told apart")
   std::string bytes = unpacked(synthetic_dump("gcc-spmd"));
   const std::uint64_t address = synthetic::fault_address;
   ++bytes.at(bytes.find(std::string(reinterpret_cast<const char *>(&address), sizeof address)) + 1);
-  const Snapshot snapshot = take_snapshot(saved(bytes), std::nullopt);
+  const Snapshot snapshot = take_snapshot(saved(bytes));
   CHECK_FALSE(snapshot.devices.at(0).kernels.at(0).fault.value().address);
   CHECK(contains(words_of(findings_of(snapshot).at(0)), "the warp of team 1, thread 4"));
 }
@@ -162,7 +160,7 @@ TEST_CASE("a device fault names the host's task that is still in the launch") {
   std::string bytes = unpacked(synthetic_dump("clang-spmd"));
   replace_all(bytes, synthetic::host_thread, static_cast<std::uint32_t>(launcher));
   const Findings findings =
-      findings_of(take_snapshot(crash.core, crash.program, false, saved(bytes)));
+      findings_of(take_snapshot(crash.core, {crash.program, false, saved(bytes)}));
   CHECK(difference(findings, {"", "device_fault", {"launched it from the task at offload.c:33"}}) ==
         "");
   CHECK(findings.at(0).tids == std::vector{launcher});
@@ -186,7 +184,7 @@ TEST_CASE("a GPU core is joined to its own process, and to no other") {
   CHECK_FALSE(contains(crash.report(), "GPU fault"));
   CHECK(contains(crash.report(foreign), "is from another process"));
   CHECK_FALSE(contains(crash.report(foreign), "GPU fault"));
-  const Snapshot cut = take_snapshot(crash.core, crash.program, false, saved(own.substr(0, 999)));
+  const Snapshot cut = take_snapshot(crash.core, {crash.program, false, saved(own.substr(0, 999))});
   CHECK(warning_kinds(cut) == "damaged_gpu_core");
   CHECK(cut.threads.size() == host.threads.size());
 
@@ -194,9 +192,9 @@ TEST_CASE("a GPU core is joined to its own process, and to no other") {
   CHECK(difference(findings_of(crash.snapshot()),
                    {"", "device_fault", {"8 bytes past table", "the initial thread"}}) == "");
   const Path stray = saved(dump_for(host, table.host_address));
-  CHECK(
-      contains(words_of(findings_of(take_snapshot(crash.core, crash.program, false, stray)).at(0)),
-               "the host's address of table"));
+  CHECK(contains(
+      words_of(findings_of(take_snapshot(crash.core, {crash.program, false, stray})).at(0)),
+      "the host's address of table"));
 }
 
 TEST_SUITE_END();

@@ -5,7 +5,9 @@
 namespace tests {
 
 CoreEditor::CoreEditor(const Path &core)
-    : bytes(read_file(core)), segments_(corefile::ElfHeaders::parse(view()).value().segments) {}
+    : bytes(read_file(core)),
+      segments_(
+          corefile::ElfHeaders::parse(view(), corefile::ElfHeaders::Kind::core).value().segments) {}
 
 std::size_t CoreEditor::segment_of(corefile::Address address) const {
   const auto found = std::ranges::find_if(segments_, [address](const Elf64_Phdr &segment) {
@@ -24,7 +26,7 @@ std::size_t CoreEditor::offset_of_note(std::uint32_t type) const {
   const Elf64_Phdr &notes = *std::ranges::find(segments_, PT_NOTE, &Elf64_Phdr::p_type);
   std::vector<std::size_t> offsets;
   corefile::for_each_note(
-      corefile::slice(view(), notes.p_offset, notes.p_filesz),
+      corefile::slice(view(), notes.p_offset, notes.p_filesz), {},
       [&](std::string_view, std::uint32_t found, corefile::Bytes body) {
         if (found == type) offsets.push_back(static_cast<std::size_t>(body.data() - view().data()));
       });

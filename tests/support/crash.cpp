@@ -17,6 +17,28 @@ Path &runtime_folder() {
   return folder;
 }
 
+std::string &emulated() {
+  static std::string processor;
+  return processor;
+}
+
+Path cross_folder(const std::string &processor) { return source_file("build/cross") / processor; }
+
+std::string for_processor(const std::string &compiler) {
+  if (emulated().empty()) return compiler;
+  const std::string target = emulated() + "-linux-gnu";
+  if (!compiler.starts_with("clang")) return target + '-' + compiler;
+  return compiler + " --target=" + target + " -L" + quoted(cross_folder(emulated()));
+}
+
+std::string launcher() {
+  if (emulated().empty()) return "";
+  return (emulated() == "aarch64" ? "/usr/bin/qemu-aarch64 -cpu max,pauth-impdef=on"
+                                  : "/usr/bin/qemu-ppc64le") +
+         (" -L /usr/" + emulated()) +
+         "-linux-gnu -E LD_LIBRARY_PATH=" + quoted(cross_folder(emulated()));
+}
+
 std::string shim_for(const std::string &compiler) {
   const bool may_be_older = !runtime_folder().empty() && compiler.starts_with("clang");
   return may_be_older ? ' ' + quoted(build("gcc -c", "older_libomp.c")) : "";
@@ -28,7 +50,8 @@ Path build(const std::string &compiler, const std::string &source, const std::st
   static std::map<std::string, Path> built;
   // Where GCC's offload compilers are installed, it would also build for a GPU.
   const bool may_offload = compiler.starts_with('g') && !contains(compiler, "-foffload");
-  const std::string command = compiler + (may_offload ? " -foffload=disable " : " ") +
+  const std::string command = for_processor(compiler) +
+                              (may_offload ? " -foffload=disable " : " ") +
                               quoted(source_file("testdata") / source) + " -x none " + link;
   if (!built.contains(command)) {
     const Path folder = fresh_folder();
@@ -53,6 +76,13 @@ Path build_stoppable(const std::string &compiler, const std::string &source,
 UsingRuntime::UsingRuntime(const Path &folder) { runtime_folder() = folder; }
 UsingRuntime::~UsingRuntime() { runtime_folder().clear(); }
 
+UsingEmulator::UsingEmulator(const std::string &processor) { emulated() = processor; }
+UsingEmulator::~UsingEmulator() { emulated().clear(); }
+
+bool UsingEmulator::is_installed(const std::string &processor) {
+  return std::filesystem::exists(cross_folder(processor) / "libomp.so");
+}
+
 std::vector<Path> installed_runtimes(const std::string &prefix) {
   std::vector<Path> folders;
   std::error_code absent;
@@ -69,17 +99,18 @@ Crash::Crash(Path crashing, const std::string &arguments, const std::string &env
   const std::string command = "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtime_folder()) +
                               ' ' + environment + " timeout 60 " +
                               quoted(source_file("scripts/capture-core.sh")) + ' ' + quoted(core) +
-                              ' ' + quoted(program) + ' ' + arguments;
+                              ' ' + launcher() + ' ' + quoted(program) + ' ' + arguments;
   Output result = run(command);
   if (result.status != 0) throw std::runtime_error(command + " failed: " + result.err);
   output = std::move(result.out);
   errors = std::move(result.err);
   // A libomp that is killed leaves this behind, and the next process with its pid refuses to start.
   std::error_code absent;
-  std::filesystem::remove("/dev/shm/__KMP_REGISTERED_LIB_" +
-                              std::to_string(corefile::CoreFile(core).notes().pid.value_or(0)) +
-                              '_' + std::to_string(getuid()),
-                          absent);
+  std::filesystem::remove(
+      "/dev/shm/__KMP_REGISTERED_LIB_" +
+          std::to_string(corefile::CoreFile(corefile::Input::open(core)).notes().pid.value_or(0)) +
+          '_' + std::to_string(getuid()),
+      absent);
 }
 
 Crash::~Crash() {
@@ -88,7 +119,7 @@ Crash::~Crash() {
 }
 
 inspector::Snapshot Crash::snapshot(bool with_locals) const {
-  return inspector::take_snapshot(core, program, with_locals);
+  return inspector::take_snapshot(core, {program, with_locals});
 }
 
 std::string Crash::report(const std::string &options) const {

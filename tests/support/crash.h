@@ -24,6 +24,18 @@ class UsingRuntime {
   ~UsingRuntime();
 };
 
+// While one exists, programs are built for another processor, such as "aarch64", and run by QEMU.
+class UsingEmulator {
+ public:
+  explicit UsingEmulator(const std::string &processor);
+  UsingEmulator(const UsingEmulator &) = delete;
+  UsingEmulator &operator=(const UsingEmulator &) = delete;
+  ~UsingEmulator();
+
+  // Whether scripts/install-cross.sh has done its work.
+  static bool is_installed(const std::string &processor);
+};
+
 // The folders that scripts/install-runtimes.sh has filled, whose names start with `prefix`.
 std::vector<Path> installed_runtimes(const std::string &prefix);
 

@@ -10,33 +10,16 @@
 #include "corefile/address.h"
 #include "corefile/bytes.h"
 #include "corefile/memory.h"
+#include "corefile/registers.h"
+#include "isa/instruction_set.h"
 
 namespace corefile {
-
-// General registers by DWARF number. Unwinding loses some, so each may be unknown.
-class Registers {
- public:
-  static constexpr unsigned capacity = 17;
-
-  std::optional<std::uint64_t> get(std::uint64_t number) const {
-    if (number >= capacity || (known_ >> number & 1U) == 0) return std::nullopt;
-    return values_[number];
-  }
-  void set(unsigned number, std::optional<std::uint64_t> value) {
-    values_[number] = value.value_or(0);
-    known_ = value ? known_ | 1U << number : known_ & ~(1U << number);
-  }
-  void keep_only(std::uint32_t mask) { known_ &= mask; }
-
- private:
-  std::array<std::uint64_t, capacity> values_{};
-  std::uint32_t known_ = 0;
-};
 
 struct Thread {
   ThreadId id{};
   Registers registers;
   Address thread_pointer;
+  Address record;  // Its pthread_t.
   Bytes float_registers;
 };
 
@@ -67,34 +50,73 @@ struct SignalContext {
   int stated_code = 0;
 };
 
-struct Architecture {
-  std::string_view name;
-  std::uint16_t elf_machine;
-  unsigned stack_pointer;
-  unsigned program_counter;
-  std::uint32_t callee_saved;  // One bit per DWARF number.
-  std::uint16_t system_call;   // The instruction's first two bytes.
-  std::uint8_t breakpoint;
+// What is known only of the processors on which OpenMP's state is read.
+struct Processor {
+  const isa::InstructionSet &instructions;
+  std::string_view cross_root;  // Where Debian's cross compilers keep its libraries.
+  // The instructions, as far as they fill `system_call_size` bytes.
+  std::array<std::uint32_t, 2> system_calls;
+  unsigned system_call_size;
+  std::array<unsigned, 4> system_call_arguments;
+  std::optional<std::uint8_t> breakpoint;  // One that leaves the pc after itself.
   // Offset from the thread pointer of the pointer to the dynamic thread vector.
   std::uint64_t thread_vector;
   std::uint32_t tls_module_relocation;
   std::uint32_t tls_offset_relocation;
-  // Reads the register block of an NT_PRSTATUS note.
-  bool (*read_registers)(Bytes block, Thread &thread);
+  std::uint32_t tls_descriptor_relocation;
 
-  std::array<unsigned, 4> system_call_arguments;
-  // A floating-point or vector register, by DWARF number, from an NT_FPREGSET note.
-  Bytes (*float_register)(Bytes note, std::uint64_t number);
+  // A floating-point or vector register, by DWARF number, that holds a value of `size` bytes.
+  Bytes (*float_register)(Bytes note, std::uint64_t number, std::uint64_t size);
   // The si_code of the floating-point exception that is raised and not masked, or 0.
   int (*float_exception)(Bytes note);
   std::optional<Operation> (*operation_at)(const Memory &memory, const Registers &registers,
                                            Address thread_pointer);
+  // Both take the place of a frame that may be a signal trampoline's. The second is null if frame
+  // information always describes those.
+  std::optional<SignalContext> (*signal_context)(const Memory &memory, Address pc,
+                                                 Address stack_pointer);
+  std::optional<Registers> (*interrupted_registers)(const Memory &memory, Address pc,
+                                                    Address stack_pointer);
+
+  bool is_system_call(const Memory &memory, Address address) const;
   // The address that a function does nothing but return.
-  std::optional<Address> (*returned_constant)(const Memory &memory, Address function);
-  // From the stack pointer of a signal trampoline's frame.
-  std::optional<SignalContext> (*signal_context)(const Memory &memory, Address stack_pointer);
+  std::optional<Address> returned_constant(const Memory &memory, Address function) const;
 };
 
-extern const Architecture x86_64;
+struct Architecture {
+  // Registers that follow each other both in an NT_PRSTATUS note and by DWARF number.
+  struct Run {
+    std::uint8_t slot = 0;
+    std::uint8_t number = 0;
+    std::uint8_t count = 0;
+  };
+  enum class Signals { usual, of_alpha_and_sparc, of_mips, of_parisc };
+
+  std::string_view name;
+  std::uint16_t elf_machine = 0;
+  unsigned word_size = 8;
+  std::optional<bool> is_big_endian = std::nullopt;  // Only where that changes the ABI.
+  std::array<Run, 17> runs{};
+  unsigned register_size = word_size;
+  unsigned stack_pointer = Registers::none;
+  unsigned program_counter = Registers::own_pc;
+  unsigned link_register = Registers::none;  // If there is none, a call pushes its return address.
+  std::uint64_t callee_saved = 0;            // One bit per DWARF number.
+  std::uint64_t frame_bias = 0;     // From the caller's stack pointer to the frame address.
+  std::uint64_t return_offset = 0;  // From a saved return address to where it returns.
+  std::uint64_t code_mask = UINT64_MAX;
+  // Where each frame starts with a pointer to its caller's: the return address's offset in that.
+  std::uint64_t chained_return_address = 0;
+  Signals signals = Signals::usual;
+  const Processor *processor = nullptr;
+
+  // Reads the register block of an NT_PRSTATUS note.
+  bool read_registers(Bytes block, Encoding encoding, Thread &thread) const;
+  // The number that a signal has on x86-64; negated if it has none there.
+  int usual_signal(int own_number) const;
+};
+
+// Of one that is not known, only the threads' ids and the signal are read.
+const Architecture &find_architecture(std::uint16_t elf_machine, Encoding encoding);
 
 }  // namespace corefile

@@ -21,6 +21,10 @@ struct UnwindRule {
   std::vector<Saved> saved;  // Callee-saved registers that are not listed keep their value.
   bool outermost = false;
   bool signal_frame = false;
+  // The return address is where the call left it, which holds only until the next call.
+  bool returns_by_link = false;
+  bool loses_registers = false;  // Even those that are not listed.
+  bool inferred = false;         // It is not from frame information.
 
   // Takes the row for `address` from .eh_frame or .debug_frame.
   static std::optional<UnwindRule> find(Dwarf_CFI *table, LinkAddress address,

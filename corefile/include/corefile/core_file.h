@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "corefile/mapped_file.h"
+#include "corefile/elf_headers.h"
+#include "corefile/input.h"
 #include "corefile/memory.h"
 #include "corefile/notes.h"
 
@@ -20,40 +21,45 @@ class CoreFile final : public Memory {
     bool writable = false;
   };
 
-  // Throws InputError unless `path` is a core that can be read.
-  explicit CoreFile(const std::string &path);
+  // Throws InputError unless it is a core that can be read.
+  explicit CoreFile(Input input);
 
   bool read(Address address, std::span<std::byte> out) const override;
 
   const Architecture &architecture() const { return *architecture_; }
+  const std::string &name() const { return input_.name; }
+  std::time_t modified() const { return input_.modified; }
   const Notes &notes() const { return notes_; }
+  // For adding what the notes leave out.
+  std::span<Thread> threads() { return notes_.threads; }
   const Segment *segment_at(Address address) const;
   // The stored bytes from `address` to the end of its segment.
   Bytes stored_from(Address address) const;
 
   // See MappedFile::release_pages.
-  void release_pages() const { file_.release_pages(); }
+  void release_pages() const { input_.file.release_pages(); }
 
   // For a reader that is going through much of the heap, to call now and then.
   void expect_bulk_reads() const {
-    file_.release_pages();
-    file_.set_read_ahead(true);
+    input_.file.release_pages();
+    input_.file.set_read_ahead(true);
   }
 
-  std::uint64_t size() const { return file_.bytes().size(); }
+  std::uint64_t size() const { return input_.file.bytes().size(); }
   // The size that the headers promise: more than size() if the file was cut short.
   std::uint64_t expected_size() const { return expected_size_; }
 
+  bool is_packing_whole() const { return input_.is_whole; }
+
  private:
-  MappedFile file_;
-  const Architecture *architecture_ = &x86_64;
+  CoreFile(const ElfHeaders &headers, Input &input);
+
+  Input input_;
+  const Architecture *architecture_;
   Notes notes_;
   std::vector<Segment> segments_;
   mutable const Segment *last_found_ = nullptr;  // Reads come in runs.
   std::uint64_t expected_size_ = 0;
 };
-
-// Whether `path` is an ELF core of any architecture.
-bool is_core_file(const std::string &path);
 
 }  // namespace corefile

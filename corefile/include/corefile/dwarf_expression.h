@@ -26,6 +26,9 @@ class Expression {
   static Expression value(std::span<const Dwarf_Op> operations) { return {operations, false}; }
   // The word that a location description names: in memory, in a register, or computed.
   static Expression location(std::span<const Dwarf_Op> operations);
+  // A register plus an offset, and the word at that address.
+  static Expression sum(unsigned number, std::uint64_t offset);
+  static Expression stored_at(unsigned number, std::uint64_t offset);
 
   std::optional<std::uint64_t> evaluate(const ExpressionContext &context) const;
 

@@ -1,4 +1,4 @@
-// A regular file, mapped into memory. Devices and FIFOs are never opened.
+// A regular file, mapped into memory. Devices are never opened.
 #pragma once
 
 #include <ctime>
@@ -6,16 +6,22 @@
 #include <string>
 
 #include "corefile/bytes.h"
+#include "corefile/descriptor.h"
 
 namespace corefile {
+
+enum class Pipes { refused, accepted };
+// For reading. Throws InputError, with the path and the cause.
+Descriptor open_file(const std::string &path, Pipes pipes = Pipes::refused);
 
 class MappedFile {
  public:
   // Writes to a copy-on-write mapping never reach the file.
   enum class Access { read_only, copy_on_write };
 
-  // Throws InputError, with the path and the cause.
+  // Both throw InputError, with the path and the cause.
   explicit MappedFile(const std::string &path, Access access = Access::read_only);
+  MappedFile(const Descriptor &file, const std::string &name, Access access = Access::read_only);
 
   Bytes bytes() const { return {data_.get(), data_.get_deleter().size}; }
   std::time_t modified() const { return modified_; }

@@ -1,13 +1,7 @@
-// A program or library as the process had it loaded. Its tables are read on first use.
+// A program or library as the process had it loaded.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <unordered_map>
-
-#include "corefile/call_frame_info.h"
-#include "corefile/debug_info.h"
-#include "corefile/symbol_table.h"
+#include "corefile/binary.h"
 
 namespace corefile {
 
@@ -18,7 +12,8 @@ struct Function {
 
 class Module {
  public:
-  enum class FileStatus { found, missing, other_build };
+  // A file is only `plausible` if the core has no build id to hold it against.
+  enum class FileStatus { found, plausible, missing, other_build };
 
   std::string path;  // As the process knew it.
   Range<Address> range;
@@ -26,7 +21,9 @@ class Module {
   std::string build_id;    // Hexadecimal; empty if the core does not say.
   FileStatus file_status = FileStatus::missing;
   bool is_executable = false;
-  std::shared_ptr<const ElfImage> image;  // Null unless the file was found.
+  // Both are null unless the file was found.
+  std::shared_ptr<const ElfImage> image;
+  std::shared_ptr<Binary> binary;
 
   std::string_view file_name() const;
   LinkAddress to_link(Address address) const { return {address.value - bias}; }
@@ -44,15 +41,6 @@ class Module {
   CompileUnit *unit_at(Address address) const;
   // The addresses that the loader has filled in for the functions that the module calls.
   std::vector<Address> imports(const Memory &memory) const;
-
- private:
-  template <class Table>
-  Table *load(std::unique_ptr<Table> &table) const;
-
-  mutable std::unique_ptr<SymbolTable> symbols_;
-  mutable std::unique_ptr<CallFrameInfo> call_frames_;
-  mutable std::unique_ptr<DebugInfo> debug_info_;
-  mutable std::unordered_map<Address, Function> functions_;
 };
 
 }  // namespace corefile

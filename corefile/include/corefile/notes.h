@@ -11,7 +11,8 @@
 namespace corefile {
 
 struct Signal {
-  int number = 0;
+  int number = 0;      // As x86-64 and most others number it.
+  int own_number = 0;  // As the architecture does.
   ThreadId thread{};
   std::optional<int> code;
   std::optional<Address> fault_address;
@@ -30,6 +31,8 @@ struct Notes {
   std::vector<Thread> threads;
   std::vector<FileMapping> mappings;
   std::map<std::uint64_t, std::uint64_t> auxiliary_vector;
+  // The bits of a return address that are not a signature or a mode.
+  std::uint64_t code_mask = UINT64_MAX;
 
   std::optional<Address> auxiliary_address(std::uint64_t type) const;
 };
@@ -37,9 +40,11 @@ struct Notes {
 using NoteVisitor = std::function<void(std::string_view owner, std::uint32_t type, Bytes body)>;
 
 // Visits each whole note of a PT_NOTE segment.
-void for_each_note(Bytes segment, const NoteVisitor &visit);
+void for_each_note(Bytes segment, Encoding encoding, const NoteVisitor &visit);
 
-// Adds what one PT_NOTE segment of a core says. Mapping paths point into `segment`.
-void read_core_notes(Bytes segment, const Architecture &architecture, Notes &notes);
+// Adds what one PT_NOTE segment of a core says. Mapping paths point into `segment`. Throws
+// InputError past the limit on threads.
+void read_core_notes(Bytes segment, const Architecture &architecture, Encoding encoding,
+                     Notes &notes);
 
 }  // namespace corefile

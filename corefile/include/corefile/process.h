@@ -1,8 +1,8 @@
 // A dead process: a core joined with the files that it had loaded.
 #pragma once
 
+#include "corefile/binaries.h"
 #include "corefile/core_file.h"
-#include "corefile/module.h"
 
 namespace corefile {
 
@@ -12,8 +12,10 @@ class Process final : public Memory {
   enum class GivenProgram { none, used, other_build, script };
 
   // Throws InputError if either file cannot be read.
-  explicit Process(const std::string &core_path,
-                   const std::optional<std::string> &program_path = std::nullopt);
+  Process(Input core, const std::optional<std::string> &program_path,
+          std::shared_ptr<Binaries> binaries);
+  explicit Process(const std::string &core_path)
+      : Process(Input::open(core_path), std::nullopt, std::make_shared<Binaries>()) {}
 
   // From the core or, for the read-only parts of a module, from its file.
   bool read(Address address, std::span<std::byte> out) const override;
@@ -22,6 +24,7 @@ class Process final : public Memory {
   const Architecture &architecture() const { return core_.architecture(); }
   const std::vector<Thread> &threads() const { return core_.notes().threads; }
   const std::vector<Module> &modules() const { return modules_; }
+  const SearchPaths &paths() const { return binaries_->search().paths(); }
   GivenProgram given_program() const { return given_program_; }
 
   const Module *executable() const;
@@ -38,6 +41,7 @@ class Process final : public Memory {
   std::vector<std::string> environment() const;
 
  private:
+  std::shared_ptr<Binaries> binaries_;
   CoreFile core_;
   std::vector<Module> modules_;
   GivenProgram given_program_ = GivenProgram::none;

@@ -8,7 +8,8 @@ namespace corefile {
 
 template <class Items>
 void sort_by_start(Items &items) {
-  std::ranges::stable_sort(items, {}, [](const auto &item) { return item.range.start; });
+  const auto start = [](const auto &item) { return item.range.start; };
+  if (!std::ranges::is_sorted(items, {}, start)) std::ranges::stable_sort(items, {}, start);
 }
 
 // The item that holds `address`, or null. `items` must be sorted by start.

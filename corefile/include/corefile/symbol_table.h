@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "corefile/elf_image.h"
+#include "corefile/elf_file.h"
 
 namespace corefile {
 
@@ -16,18 +16,20 @@ struct Symbol {
 
 class SymbolTable {
  public:
-  explicit SymbolTable(const ElfImage &image);
+  explicit SymbolTable(const ElfFile &image);
 
   // A definition that the loader can see; takes constant time.
   std::optional<Symbol> exported(std::string_view name) const;
   // Any definition; searches the whole table if it is not exported.
   std::optional<Symbol> named(std::string_view name) const;
   std::optional<Symbol> function_at(LinkAddress address) { return symbol_at(functions_, address); }
+  // Assembly code may give a function no size. It then ends at the next one, or with its section.
+  std::optional<Symbol> unsized_function_at(LinkAddress address) const;
   std::optional<Symbol> variable_at(LinkAddress address) { return symbol_at(variables_, address); }
 
  private:
   struct Table {
-    ElfImage::Section section;
+    ElfFile::Section section;
 
     std::size_t size() const { return section.contents.size() / sizeof(Elf64_Sym); }
     Elf64_Sym at(std::size_t index) const;
@@ -49,6 +51,7 @@ class SymbolTable {
   std::vector<Entry> entries(unsigned type, std::optional<LinkAddress> containing) const;
   std::optional<Symbol> symbol_at(Index &index, LinkAddress address) const;
 
+  const ElfFile &file_;
   Table dynamic_;
   Table complete_;  // .symtab, or the dynamic table again in a stripped image.
   Bytes gnu_hash_;

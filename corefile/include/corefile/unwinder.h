@@ -14,7 +14,8 @@ struct StackFrame {
   // The pc is the next instruction to run, not a return address: frame 0, or under a signal.
   bool interrupted = false;
   bool signal_trampoline = false;
-  // Found without call frame information, as the caller of a wild jump or of clone.
+  // Found without call frame information, as the caller of a wild jump, of clone, or of assembly
+  // code.
   bool inferred = false;
 
   // An address inside the instruction that the frame is at.
@@ -33,7 +34,7 @@ class Unwinder {
   // For all threads together. An 8 MiB stack holds at most half a million frames.
   static constexpr std::size_t frame_limit = std::size_t{1} << 24U;
 
-  explicit Unwinder(const Process &process);
+  explicit Unwinder(const Process &process) : process_(process) {}
 
   CallStack unwind(const Thread &thread);
   // The registers as the frame at `depth` will find them when its callee returns.
@@ -43,13 +44,15 @@ class Unwinder {
   // Calls `visit` for each frame until it returns false.
   template <class Visitor>
   StackEnd walk(StackFrame frame, Registers registers, Visitor visit);
-  const UnwindRule *rule_at(Address address);
-  // For an interrupted frame that has no rule.
-  const UnwindRule *guess_rule(Address address);
+  const UnwindRule *rule_for(const StackFrame &frame);
+  std::optional<UnwindRule> described_rule(Address address) const;
+  std::optional<UnwindRule> infer_rule(const StackFrame &frame, bool is_described) const;
+  std::optional<Registers> interrupted_by(const StackFrame &frame) const;
+  bool starts_thread(const StackFrame &frame) const;
 
   const Process &process_;
-  UnwindRule entry_rule_;
-  std::unordered_map<Address, std::optional<UnwindRule>> rules_;
+  // For frames that have made a call, and for interrupted ones.
+  std::array<std::unordered_map<Address, std::optional<UnwindRule>>, 2> rules_;
   std::size_t frames_left_ = frame_limit;
 };
 

@@ -5,10 +5,10 @@
 #include <memory>
 #include <unordered_map>
 
-#include "corefile/compression.h"
 #include "corefile/cuda/cubin.h"
 #include "corefile/cuda/format.h"
 #include "corefile/cuda/sass.h"
+#include "corefile/input.h"
 
 namespace corefile::cuda {
 
@@ -49,12 +49,13 @@ struct Lane {
 enum class Space { global, shared, local, parameter };
 
 // Whether a file starts as one, packed or not.
-bool is_gpu_core(const std::string &path);
+bool is_gpu_core(Bytes bytes);
 
 class GpuCore {
  public:
   // Throws InputError unless it has a table of devices.
-  explicit GpuCore(const std::string &path);
+  explicit GpuCore(Input input);
+  explicit GpuCore(const std::string &path) : GpuCore(Input::open(path)) {}
 
   const std::vector<Device> &devices() const { return devices_; }
   const std::vector<Grid> &grids() const { return grids_; }
@@ -65,7 +66,7 @@ class GpuCore {
   const std::vector<ContextRow> &contexts() const { return contexts_; }
   bool is_whole() const { return is_whole_; }
   bool has_memory() const { return !allocations_.empty(); }
-  std::time_t modified() const { return modified_; }
+  std::time_t modified() const { return input_.modified; }
 
   // The grid's own module if it holds the address, or else any that does.
   Cubin *cubin_at(const Grid &grid, Address address) const;
@@ -92,10 +93,7 @@ class GpuCore {
     Bytes stored;
   };
 
-  GpuCore(MappedFile file, const std::string &path);
-
-  std::time_t modified_;
-  Unpacked unpacked_;
+  Input input_;
   Sections sections_;
   std::vector<Device> devices_;
   std::vector<ContextRow> contexts_;

@@ -1,0 +1,85 @@
+#include <elf.h>
+
+#include <csignal>
+
+#include "arch/processors.h"
+
+namespace corefile {
+namespace {
+
+constexpr std::uint32_t system_call = 0xd4000001;
+
+// The kernel's rt_sigframe, up to the registers in its ucontext.
+struct SignalFrame {
+  std::int32_t signal, error_number, code;
+  std::array<std::byte, 128 - 12 + 176> before;
+  Address fault_address;
+  std::array<std::uint64_t, Registers::general_count> general;
+  std::uint64_t pc;
+};
+
+// The trampoline has no usable frame information, and is known by its two instructions.
+std::optional<SignalFrame> signal_frame(const Memory &memory, Address pc, Address stack_pointer) {
+  constexpr std::array<std::uint32_t, 2> trampoline{0xd2801168, system_call};
+  if (memory.value<std::array<std::uint32_t, 2>>(pc) != trampoline) return std::nullopt;
+  return memory.value<SignalFrame>(stack_pointer);
+}
+
+std::optional<Registers> interrupted_registers(const Memory &memory, Address pc,
+                                               Address stack_pointer) {
+  const auto frame = signal_frame(memory, pc, stack_pointer);
+  if (!frame) return std::nullopt;
+  Registers registers;
+  for (unsigned number = 0; number < frame->general.size(); ++number)
+    registers.set(number, frame->general[number]);
+  registers.set(Registers::own_pc, frame->pc);
+  return registers;
+}
+
+std::optional<SignalContext> signal_context(const Memory &memory, Address pc,
+                                            Address stack_pointer) {
+  const auto frame = signal_frame(memory, pc, stack_pointer);
+  if (!frame) return std::nullopt;
+  return SignalContext{frame->fault_address, 0, frame->signal, frame->code};
+}
+
+// The note has 32 vector registers, then the status and control registers.
+Bytes float_register(Bytes note, std::uint64_t number, std::uint64_t /*size*/) {
+  constexpr std::uint64_t v0 = 64;
+  return number - v0 < 32 ? slice(note, 16 * (number - v0), 16) : Bytes{};
+}
+
+int float_exception(Bytes note) {
+  const auto [status, control] =
+      value_at<std::array<std::uint32_t, 2>>(note, 512).value_or(std::array<std::uint32_t, 2>{});
+  constexpr std::array codes{FPE_FLTINV, FPE_FLTDIV, FPE_FLTOVF, FPE_FLTUND, FPE_FLTRES};
+  const auto first = static_cast<std::size_t>(std::countr_zero(status & control >> 8U));
+  return first < codes.size() ? codes[first] : 0;
+}
+
+std::optional<Operation> operation_at(const Memory &memory, const Registers &registers,
+                                      Address thread_pointer) {
+  return load_or_store_at(isa::aarch64, memory, registers, thread_pointer);
+}
+
+}  // namespace
+
+const Processor aarch64{
+    .instructions = isa::aarch64,
+    .cross_root = "/usr/aarch64-linux-gnu",
+    .system_calls = {system_call, system_call},
+    .system_call_size = 4,
+    .system_call_arguments = {0, 1, 2, 3},
+    .breakpoint = std::nullopt,
+    .thread_vector = 0,
+    .tls_module_relocation = R_AARCH64_TLS_DTPMOD,
+    .tls_offset_relocation = R_AARCH64_TLS_TPREL,
+    .tls_descriptor_relocation = R_AARCH64_TLSDESC,
+    .float_register = float_register,
+    .float_exception = float_exception,
+    .operation_at = operation_at,
+    .signal_context = signal_context,
+    .interrupted_registers = interrupted_registers,
+};
+
+}  // namespace corefile

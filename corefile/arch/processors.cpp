@@ -1,0 +1,49 @@
+#include "arch/processors.h"
+
+#include "isa/origins.h"
+
+namespace corefile {
+
+bool Processor::is_system_call(const Memory &memory, Address address) const {
+  std::uint32_t code = 0;
+  return memory.read(address,
+                     std::as_writable_bytes(std::span(&code, 1)).first(system_call_size)) &&
+         std::ranges::count(system_calls, code) != 0;
+}
+
+std::optional<Address> Processor::returned_constant(const Memory &memory, Address function) const {
+  const auto found = isa::returned_constant(instructions, MemoryCode(memory), function.value);
+  return found ? std::optional(Address{*found}) : std::nullopt;
+}
+
+std::optional<Operation> load_or_store_at(const isa::InstructionSet &instructions,
+                                          const Memory &memory, const Registers &registers,
+                                          Address thread_pointer) {
+  using Kind = isa::Instruction::Kind;
+  const MemoryCode code(memory);
+  const std::uint64_t pc = registers.get(Registers::own_pc).value_or(1);
+  const auto word = pc % instructions.width == 0 ? code.code_word(pc) : std::nullopt;
+  if (!word) return std::nullopt;
+  const auto value_of = [&](isa::Register reg) {
+    return reg == isa::no_register ? 0 : registers.get(reg);
+  };
+  Operation operation;
+  operation.name = "instruction " + hex(*word);
+  for (auto step = instructions.decode(code, pc); step && step->address - pc < instructions.width;
+       step = instructions.decode(code, step->next)) {
+    operation.traps = operation.traps || (step->kind == Kind::trap && *word != 0);
+    const isa::Operand &place =
+        step->first.kind == isa::Operand::Kind::memory ? step->first : step->second;
+    const auto base = value_of(place.base);
+    const auto index = value_of(place.index);
+    if (place.kind == isa::Operand::Kind::memory && step->kind != Kind::load_address && base &&
+        index) {
+      operation.accesses.push_back({(place.thread_relative ? thread_pointer : Address{}) + *base +
+                                        place.scaled(*index) + place.value,
+                                    place.size, step->writes_memory});
+    }
+  }
+  return operation;
+}
+
+}  // namespace corefile

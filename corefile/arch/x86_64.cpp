@@ -1,0 +1,74 @@
+#include <elf.h>
+
+#include <csignal>
+
+#include "arch/processors.h"
+#include "arch/x86_64_code.h"
+
+namespace corefile {
+namespace {
+
+using enum x86::Register;
+
+// The note has the layout of FXSAVE.
+Bytes float_register(Bytes note, std::uint64_t number, std::uint64_t /*size*/) {
+  constexpr std::uint64_t xmm0 = 17;
+  constexpr std::uint64_t count = 16;
+  return number - xmm0 < count ? slice(note, 160 + 16 * (number - xmm0), 16) : Bytes{};
+}
+
+int float_exception(Bytes note) {
+  const auto control = value_at<std::uint32_t>(note, 24).value_or(0);
+  const std::uint32_t raised = control & ~(control >> 7U);
+  for (const auto &[bits, code] : {std::pair(0x01U, FPE_FLTINV),
+                                   {0x04U, FPE_FLTDIV},
+                                   {0x08U, FPE_FLTOVF},
+                                   {0x12U, FPE_FLTUND},
+                                   {0x20U, FPE_FLTRES}}) {
+    if ((raised & bits) != 0) return code;
+  }
+  return 0;
+}
+
+std::optional<SignalContext> signal_context(const Memory &memory, Address /*pc*/,
+                                            Address stack_pointer) {
+  // The kernel's ucontext, and the start of the siginfo after it.
+  struct Saved {
+    std::array<std::uint64_t, 23> before;
+    std::uint64_t segments, error, trap, mask;
+    Address cr2;
+    std::array<std::uint64_t, 10> after;
+    std::int32_t signal, error_number, code;
+  };
+  constexpr std::uint64_t page_fault = 14;
+  constexpr std::uint64_t user_code_segment = 0x33;
+  const auto saved = memory.value<Saved>(stack_pointer);
+  if (!saved || (saved->segments & 0xffffU) != user_code_segment) return std::nullopt;
+  constexpr std::uint64_t invalid_opcode = 6;
+  const bool is_arithmetic = saved->trap == 16 || saved->trap == 19;
+  const int trap_signal = is_arithmetic ? SIGFPE : saved->trap == invalid_opcode ? SIGILL : 0;
+  return SignalContext{saved->trap == page_fault ? std::optional(saved->cr2) : std::nullopt,
+                       trap_signal, saved->signal, saved->code};
+}
+
+}  // namespace
+
+const Processor x86_64{
+    .instructions = isa::x86_64,
+    .cross_root = "/usr/x86_64-linux-gnu",
+    .system_calls = {0x050f, 0x050f},
+    .system_call_size = 2,
+    .system_call_arguments = {rdi, rsi, rdx, r10},
+    .breakpoint = 0xcc,
+    .thread_vector = 8,
+    .tls_module_relocation = R_X86_64_DTPMOD64,
+    .tls_offset_relocation = R_X86_64_TPOFF64,
+    .tls_descriptor_relocation = R_X86_64_TLSDESC,
+    .float_register = float_register,
+    .float_exception = float_exception,
+    .operation_at = x86::operation_at,
+    .signal_context = signal_context,
+    .interrupted_registers = nullptr,
+};
+
+}  // namespace corefile

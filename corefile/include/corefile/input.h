@@ -1,0 +1,24 @@
+// A core as it arrives: in a file or a pipe, and plain or packed by gzip, zstd, xz or lz4.
+#pragma once
+
+#include "corefile/mapped_file.h"
+#include "corefile/progress.h"
+
+namespace corefile {
+
+struct Input {
+  // "-" is standard input. Throws InputError if it cannot be read or stored.
+  static Input open(const std::string &path, const Progress &progress = {});
+
+  std::string name;
+  // The file itself, or else a private, nameless copy of its contents. Of something that is no
+  // core, the copy has only the start.
+  MappedFile file;
+  std::time_t modified = 0;
+  bool is_whole = true;  // If not, it holds what came before the damage to its packing.
+};
+
+// Whether `path` is a regular file with a core in it, packed or not.
+bool is_core_file(const std::string &path);
+
+}  // namespace corefile

@@ -1,0 +1,113 @@
+#include "inferred_rules.h"
+
+#include <dwarf.h>
+
+#include "arch/processors.h"
+
+namespace corefile {
+namespace {
+
+using isa::Operand;
+using Kind = isa::Instruction::Kind;
+
+Expression saved_in_frame(std::uint64_t offset) {
+  return Expression::location(std::array{Dwarf_Op{DW_OP_call_frame_cfa, 0, 0, 0},
+                                         Dwarf_Op{DW_OP_plus_uconst, offset, 0, 0}});
+}
+
+class Prologue {
+ public:
+  explicit Prologue(const isa::InstructionSet &instructions) : instructions_(instructions) {
+    for (isa::Register reg = 0; reg < isa::register_count; ++reg) values_[reg] = {reg, 0};
+  }
+
+  void pass(const isa::Instruction &step) {
+    const Operand &from = step.second;
+    const bool copies =
+        step.kind == Kind::move && from.kind == Operand::Kind::reg && from.size == sizeof(Address);
+    const bool adds = step.kind == Kind::load_address && from.index == isa::no_register;
+    const Value value =
+        copies || adds ? Value{values_[from.base].origin, values_[from.base].offset + from.value}
+                       : Value{};
+    if (const Value &base = values_[step.first.base];
+        step.writes_memory && base.origin == instructions_.stack_pointer && !slots_[value.origin])
+      slots_[value.origin] = base.offset + step.first.value;
+    isa::for_each_register(step.written, [this](isa::Register reg) { values_[reg] = {}; });
+    if (isa::includes(step.written, step.first.base) && step.first.kind == Operand::Kind::reg)
+      values_[step.first.base] = value;
+  }
+
+  std::optional<UnwindRule> rule(unsigned program_counter) const {
+    const isa::Register base =
+        values_[instructions_.frame_pointer].origin == instructions_.stack_pointer
+            ? instructions_.frame_pointer
+            : instructions_.stack_pointer;
+    if (values_[base].origin != instructions_.stack_pointer) return std::nullopt;
+    UnwindRule rule;
+    rule.inferred = true;
+    rule.frame_address = Expression::sum(base, 0 - values_[base].offset);
+    isa::for_each_register(instructions_.callee_saved, [&](isa::Register reg) {
+      if (slots_[reg]) rule.saved.push_back({reg, saved_in_frame(*slots_[reg])});
+    });
+    const auto return_slot = slots_[instructions_.link_register];
+    if (return_slot) rule.saved.push_back({program_counter, saved_in_frame(*return_slot)});
+    rule.returns_by_link = !return_slot;
+    return rule;
+  }
+
+ private:
+  // What a register held at the function's entry, plus an offset.
+  struct Value {
+    isa::Register origin = isa::no_register;
+    std::uint64_t offset = 0;
+  };
+
+  const isa::InstructionSet &instructions_;
+  std::array<Value, isa::register_count + 1> values_{};
+  std::array<std::optional<std::uint64_t>, isa::register_count + 1> slots_{};
+};
+
+}  // namespace
+
+UnwindRule entry_rule(const Architecture &architecture) {
+  UnwindRule rule;
+  rule.inferred = true;
+  rule.returns_by_link = architecture.link_register != Registers::none;
+  rule.frame_address =
+      Expression::sum(architecture.stack_pointer,
+                      rule.returns_by_link ? architecture.frame_bias : architecture.register_size);
+  if (!rule.returns_by_link)
+    rule.saved = {
+        {architecture.program_counter, Expression::stored_at(architecture.stack_pointer, 0)}};
+  return rule;
+}
+
+std::optional<UnwindRule> prologue_rule(const Process &process, Address function, Address pc) {
+  constexpr unsigned length_limit = 256;
+  const Architecture &architecture = process.architecture();
+  if (architecture.processor == nullptr || architecture.link_register == Registers::none)
+    return std::nullopt;
+  const isa::InstructionSet &instructions = architecture.processor->instructions;
+  const MemoryCode code(process);
+  Prologue prologue(instructions);
+  auto step = instructions.decode(code, function.value);
+  for (unsigned count = 0; step && count < length_limit; ++count) {
+    if (step->address >= pc.value || (step->leaves_block() && step->kind != Kind::branch))
+      return prologue.rule(architecture.program_counter);
+    prologue.pass(*step);
+    step = instructions.decode(code, step->next);
+  }
+  return std::nullopt;
+}
+
+std::optional<UnwindRule> chain_rule(const Architecture &architecture) {
+  if (architecture.chained_return_address == 0) return std::nullopt;
+  UnwindRule rule;
+  rule.inferred = rule.loses_registers = true;
+  rule.frame_address = Expression::stored_at(architecture.stack_pointer, 0);
+  rule.saved = {
+      {architecture.program_counter, saved_in_frame(architecture.chained_return_address)}};
+  return rule;
+}
+
+}  // namespace corefile

@@ -1,0 +1,15 @@
+// Ways to a frame's caller where there is no frame information.
+#pragma once
+
+#include "corefile/process.h"
+
+namespace corefile {
+
+// For the first instruction of any function.
+UnwindRule entry_rule(const Architecture &architecture);
+// From what the function's first instructions save, as far as they come before `pc`.
+std::optional<UnwindRule> prologue_rule(const Process &process, Address function, Address pc);
+// Where the ABI has every frame point at its caller's.
+std::optional<UnwindRule> chain_rule(const Architecture &architecture);
+
+}  // namespace corefile

@@ -1,0 +1,154 @@
+// Instructions of any processor, reduced to the few distinctions that this project draws. Each has
+// at most two operands, of which the first is also the destination. One that needs more is split
+// into steps, which take the addresses of its successive bytes.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <optional>
+
+namespace isa {
+
+using Address = std::uint64_t;
+
+// General registers go by their DWARF numbers.
+using Register = unsigned;
+constexpr Register scratch_register = 32;  // Carries a value between the steps of one instruction.
+constexpr Register power_link = 33;
+constexpr Register power_counter = 34;
+constexpr Register register_count = 35;
+constexpr Register no_register = register_count;
+
+using RegisterSet = std::uint64_t;
+constexpr RegisterSet only(Register reg) { return RegisterSet{1} << reg; }
+constexpr RegisterSet from_to(Register first, Register last) {
+  return only(last + 1) - only(first);
+}
+constexpr bool includes(RegisterSet set, Register reg) { return (set >> reg & 1U) != 0; }
+
+template <class Visitor>
+void for_each_register(RegisterSet set, Visitor visit) {
+  for (; set != 0; set &= set - 1) visit(static_cast<Register>(std::countr_zero(set)));
+}
+
+struct Operand {
+  enum class Kind { other, reg, memory, constant };
+  Kind kind = Kind::other;
+  Register base = no_register;
+  Register index = no_register;
+  // A constant or a displacement. One that counts from the instruction is already made absolute.
+  std::uint64_t value = 0;
+  bool thread_relative = false;
+  std::uint8_t scale = 1;
+  std::uint8_t size = 0;  // In bytes.
+  // Only so many bytes of the index count.
+  std::uint8_t index_size = 8;
+  bool index_is_signed = false;
+
+  std::uint64_t scaled(std::uint64_t index_bits) const;
+
+  bool is_fixed_address() const {
+    return kind == Kind::memory && base == no_register && index == no_register && !thread_relative;
+  }
+};
+
+// What an instruction computes, for those that take part in working out an address.
+enum class Operation : std::uint8_t {
+  other,
+  copy,
+  sign_extend,
+  address,
+  add,
+  subtract,
+  increment,
+  decrement,
+  negate,
+  multiply,
+  divide,  // Of x86, with its fixed registers.
+  quotient,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  shift_right_signed,
+  rotate_left,
+  spread_sign,
+  compare,
+  test,
+  set,
+  select,
+  push,
+  pop,
+  pause,
+  atomic,
+};
+
+// When a branch is taken. An odd value is the opposite of the one before.
+enum class Condition : std::uint8_t {
+  other,
+  below = 2,
+  not_below,
+  equal,
+  not_equal,
+  not_above,
+  above,
+  less = 12,
+  not_less,
+  not_greater,
+  greater
+};
+
+struct Instruction {
+  enum class Kind {
+    other,
+    move,
+    select,
+    load_address,
+    add,
+    extract_bits,
+    compare,
+    call,
+    jump,
+    branch,
+    ret,
+    trap,
+    nothing
+  };
+  Kind kind = Kind::other;
+  Address address = 0;
+  Address next = 0;
+  Operand first;
+  // For a branch, a register whose bits in `value` it compares with 0, in place of using the flags.
+  Operand second;
+  RegisterSet written = 0;  // With all that a callee may change.
+  Operation operation = Operation::other;
+  Condition condition = Condition::equal;
+  bool writes_memory = false;  // At the first operand.
+  std::int32_t factor = 0;     // The third operand of a multiplication.
+  bool sets_flags = false;
+  // Power has several sets of flags, and its comparisons choose the signedness, not its branches.
+  std::uint8_t flag_set = 0;
+  bool is_unsigned = false;
+
+  bool leaves_block() const {
+    return kind == Kind::call || kind == Kind::jump || kind == Kind::branch || kind == Kind::ret ||
+           kind == Kind::trap;
+  }
+};
+
+// The low `size` bytes of a value, where 0 stands for all.
+constexpr std::uint64_t truncated(std::uint64_t bits, unsigned size) {
+  return size == 0 || size >= 8 ? bits : bits & ((std::uint64_t{1} << 8 * size) - 1);
+}
+
+constexpr std::int64_t as_signed(std::uint64_t bits, unsigned size) {
+  const unsigned unused = size == 0 || size >= 8 ? 0 : 64 - 8 * size;
+  return static_cast<std::int64_t>(bits << unused) >> unused;
+}
+
+// The result of an arithmetic operation on two values of `size` bytes.
+std::optional<std::uint64_t> fold(Operation operation, std::uint64_t left, std::uint64_t right,
+                                  unsigned size);
+
+}  // namespace isa

@@ -1,0 +1,57 @@
+#include "isa/instruction_set.h"
+
+namespace isa {
+
+std::uint64_t Operand::scaled(std::uint64_t index_bits) const {
+  return scale * (index_is_signed ? static_cast<std::uint64_t>(as_signed(index_bits, index_size))
+                                  : truncated(index_bits, index_size));
+}
+
+std::optional<std::uint64_t> fold(Operation operation, std::uint64_t left, std::uint64_t right,
+                                  unsigned size) {
+  using enum Operation;
+  const auto shift = static_cast<int>(right % 64);
+  switch (operation) {
+  case add: return left + right;
+  case subtract: return left - right;
+  case multiply: return left * right;
+  // Indices are not negative, so signed and unsigned division agree.
+  case quotient: return right != 0 ? std::optional(left / right) : std::nullopt;
+  case bit_and: return left & right;
+  case bit_or: return left | right;
+  case bit_xor: return left ^ right;
+  case shift_left: return left << shift;
+  case shift_right: return left >> shift;
+  case shift_right_signed: return static_cast<std::uint64_t>(as_signed(left, size) >> shift);
+  case rotate_left:
+    return size == 4 ? std::rotl(static_cast<std::uint32_t>(left), shift) : std::rotl(left, shift);
+  default: return std::nullopt;
+  }
+}
+
+std::optional<std::uint64_t> thread_record_offset(const InstructionSet &set, const CodeSource &code,
+                                                  Address pthread_self) {
+  using Kind = Instruction::Kind;
+  constexpr unsigned length_limit = 12;
+  // The offset in the one register that is known to hold one.
+  Register holder = no_register;
+  std::uint64_t offset = 0;
+  auto step = set.decode(code, pthread_self);
+  for (unsigned count = 0; step && count < length_limit; ++count) {
+    const Operand &from = step->second;
+    if (step->leaves_block())
+      return step->kind == Kind::ret && holder == set.result ? std::optional(offset) : std::nullopt;
+    if (step->kind == Kind::load_address && from.index == no_register &&
+        (from.thread_relative ? from.base == no_register
+                              : holder != no_register && from.base == holder)) {
+      offset = (from.thread_relative ? 0 : offset) + from.value;
+      holder = step->first.base;
+    } else if (includes(step->written, holder)) {
+      holder = no_register;
+    }
+    step = set.decode(code, step->next);
+  }
+  return std::nullopt;
+}
+
+}  // namespace isa

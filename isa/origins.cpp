@@ -1,0 +1,72 @@
+#include "isa/origins.h"
+
+namespace isa {
+
+Origins::Origin Origins::of(Register reg) const {
+  if (includes(known_, reg)) return origins_[reg];
+  return includes(set_.callee_saved, reg) ? Origin{{Operand::Kind::reg, reg}, 0} : Origin{};
+}
+
+Operand Origins::resolved(const Operand &operand) const {
+  const Operand base = of(operand.base).source;
+  if (operand.kind != Operand::Kind::memory || base.kind != Operand::Kind::constant) return operand;
+  Operand fixed = operand;
+  fixed.base = no_register;
+  fixed.value += base.value;
+  return fixed;
+}
+
+Origins::Origin Origins::made_by(const Instruction &instruction) const {
+  using Kind = Operand::Kind;
+  const Operand &from = instruction.second;
+  const bool loads = instruction.kind == Instruction::Kind::move && from.kind == Kind::memory;
+  if ((instruction.kind != Instruction::Kind::move &&
+       instruction.kind != Instruction::Kind::load_address) ||
+      from.kind == Kind::other || from.index != no_register || from.thread_relative ||
+      (loads && (set_.width == 0 || from.size != sizeof(Address))))
+    return {};
+
+  Origin origin = from.base == no_register ? Origin{{Kind::constant}, 0} : of(from.base);
+  // A callee-saved register can still be read when the memory that filled it has changed.
+  if (origin.source.kind == Kind::memory && includes(set_.callee_saved, from.base))
+    origin = {{Kind::reg, from.base}, 0};
+  if (origin.since == 0) origin.since = instruction.address;
+  if (from.kind == Kind::reg || origin.source.kind == Kind::other) return origin;
+  if (origin.source.kind == Kind::memory) return {};
+  origin.source.value += from.value;
+  if (loads) origin.source.kind = Kind::memory;
+  return origin;
+}
+
+void Origins::pass(const Instruction &instruction) {
+  if (instruction.leaves_block()) {
+    known_ = 0;
+    return;
+  }
+  const Origin made = made_by(instruction);
+  known_ &= ~instruction.written;
+  if (instruction.first.kind == Operand::Kind::reg && made.source.kind != Operand::Kind::other) {
+    origins_[instruction.first.base] = made;
+    known_ |= only(instruction.first.base);
+  }
+  for_each_register(known_, [&](Register reg) {
+    if (includes(instruction.written, origins_[reg].source.base)) known_ &= ~only(reg);
+  });
+}
+
+std::optional<Address> returned_constant(const InstructionSet &set, const CodeSource &code,
+                                         Address function) {
+  constexpr unsigned length_limit = 24;  // With the frame that unoptimised code sets up.
+  Origins origins(set);
+  auto step = set.decode(code, function);
+  for (unsigned count = 0; step && !step->leaves_block() && count < length_limit; ++count) {
+    origins.pass(*step);
+    step = set.decode(code, step->next);
+  }
+  const Operand result = origins.of(set.result).source;
+  const bool returns = step && step->kind == Instruction::Kind::ret;
+  return returns && result.kind == Operand::Kind::constant ? std::optional(result.value)
+                                                           : std::nullopt;
+}
+
+}  // namespace isa

@@ -1,0 +1,203 @@
+#include <Zydis/Decoder.h>
+#include <Zydis/Register.h>
+
+#include "isa/instruction_set.h"
+
+namespace isa {
+namespace {
+
+constexpr std::array<Register, 6> arguments{5, 4, 1, 2, 8, 9};
+constexpr RegisterSet general_registers = from_to(0, 15);
+constexpr RegisterSet callee_saved = only(3) | only(6) | from_to(12, 15);
+
+Register dwarf_number(ZydisRegister reg) {
+  constexpr std::array<Register, 16> from_encoding{0, 2, 1,  3,  7,  6,  4,  5,
+                                                   8, 9, 10, 11, 12, 13, 14, 15};
+  const ZydisRegister whole = ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg);
+  if (whole < ZYDIS_REGISTER_RAX || whole > ZYDIS_REGISTER_R15) return no_register;
+  return from_encoding[static_cast<std::size_t>(whole - ZYDIS_REGISTER_RAX)];
+}
+
+Operand place_of(const ZydisDecodedOperand &operand, Address next) {
+  switch (operand.type) {
+  case ZYDIS_OPERAND_TYPE_REGISTER: {
+    const Register reg = dwarf_number(operand.reg.value);
+    return reg == no_register ? Operand{} : Operand{Operand::Kind::reg, reg};
+  }
+  case ZYDIS_OPERAND_TYPE_IMMEDIATE:
+    return {.kind = Operand::Kind::constant,
+            .value = operand.imm.value.u + (operand.imm.is_relative != 0 ? next : 0)};
+  case ZYDIS_OPERAND_TYPE_MEMORY:
+    return {Operand::Kind::memory,
+            dwarf_number(operand.mem.base),
+            dwarf_number(operand.mem.index),
+            static_cast<std::uint64_t>(operand.mem.disp.value) +
+                (operand.mem.base == ZYDIS_REGISTER_RIP ? next : 0),
+            operand.mem.segment == ZYDIS_REGISTER_FS,
+            operand.mem.scale};
+  default: return {};
+  }
+}
+
+Operand simplify(const ZydisDecodedOperand &operand, Address next) {
+  Operand simple = place_of(operand, next);
+  simple.size = static_cast<std::uint8_t>(operand.size / 8);
+  return simple;
+}
+
+Operation operation_of(const ZydisDecodedInstruction &instruction) {
+  using enum Operation;
+  if ((instruction.attributes & ZYDIS_ATTRIB_HAS_LOCK) != 0) return atomic;
+  if (instruction.meta.category == ZYDIS_CATEGORY_SETCC) return set;
+  if (instruction.meta.category == ZYDIS_CATEGORY_CMOV) return select;
+  switch (instruction.mnemonic) {
+  case ZYDIS_MNEMONIC_MOV:
+  case ZYDIS_MNEMONIC_MOVZX: return copy;
+  case ZYDIS_MNEMONIC_MOVSX:
+  case ZYDIS_MNEMONIC_MOVSXD:
+  case ZYDIS_MNEMONIC_CDQE: return sign_extend;
+  case ZYDIS_MNEMONIC_CDQ:
+  case ZYDIS_MNEMONIC_CQO: return spread_sign;
+  case ZYDIS_MNEMONIC_LEA: return address;
+  case ZYDIS_MNEMONIC_ADD: return add;
+  case ZYDIS_MNEMONIC_SUB: return subtract;
+  case ZYDIS_MNEMONIC_INC: return increment;
+  case ZYDIS_MNEMONIC_DEC: return decrement;
+  case ZYDIS_MNEMONIC_NEG: return negate;
+  case ZYDIS_MNEMONIC_IMUL: return instruction.operand_count_visible > 1 ? multiply : other;
+  case ZYDIS_MNEMONIC_IDIV:
+  case ZYDIS_MNEMONIC_DIV: return divide;
+  case ZYDIS_MNEMONIC_AND: return bit_and;
+  case ZYDIS_MNEMONIC_OR: return bit_or;
+  case ZYDIS_MNEMONIC_XOR: return bit_xor;
+  case ZYDIS_MNEMONIC_SHL: return shift_left;
+  case ZYDIS_MNEMONIC_SHR: return shift_right;
+  case ZYDIS_MNEMONIC_SAR: return shift_right_signed;
+  case ZYDIS_MNEMONIC_CMP: return compare;
+  case ZYDIS_MNEMONIC_TEST: return test;
+  case ZYDIS_MNEMONIC_PUSH: return push;
+  case ZYDIS_MNEMONIC_POP: return pop;
+  case ZYDIS_MNEMONIC_PAUSE: return pause;
+  case ZYDIS_MNEMONIC_XCHG: return atomic;
+  default: return other;
+  }
+}
+
+Instruction::Kind kind_of(const ZydisDecodedInstruction &instruction) {
+  using Kind = Instruction::Kind;
+  if (instruction.meta.category == ZYDIS_CATEGORY_COND_BR) return Kind::branch;
+  if (instruction.meta.category == ZYDIS_CATEGORY_CMOV) return Kind::select;
+  switch (instruction.mnemonic) {
+  case ZYDIS_MNEMONIC_MOV:
+  case ZYDIS_MNEMONIC_MOVZX:
+  case ZYDIS_MNEMONIC_MOVSX:
+  case ZYDIS_MNEMONIC_MOVSXD: return Kind::move;
+  case ZYDIS_MNEMONIC_LEA: return Kind::load_address;
+  case ZYDIS_MNEMONIC_ADD: return Kind::add;
+  case ZYDIS_MNEMONIC_AND:
+  case ZYDIS_MNEMONIC_SHR: return Kind::extract_bits;
+  case ZYDIS_MNEMONIC_CMP:
+  case ZYDIS_MNEMONIC_TEST: return Kind::compare;
+  case ZYDIS_MNEMONIC_CALL: return Kind::call;
+  case ZYDIS_MNEMONIC_JMP: return Kind::jump;
+  case ZYDIS_MNEMONIC_RET: return Kind::ret;
+  case ZYDIS_MNEMONIC_UD2:
+  case ZYDIS_MNEMONIC_INT3:
+  case ZYDIS_MNEMONIC_HLT: return Kind::trap;
+  case ZYDIS_MNEMONIC_NOP:
+  case ZYDIS_MNEMONIC_ENDBR64: return Kind::nothing;
+  default: return Kind::other;
+  }
+}
+
+bool sets_flags(const Instruction &instruction) {
+  using enum Operation;
+  switch (instruction.operation) {
+  case copy:
+  case sign_extend:
+  case spread_sign:
+  case address:
+  case set:
+  case select:
+  case push:
+  case pop: return false;
+  default: return true;
+  }
+}
+
+std::optional<Instruction> decode(const CodeSource &code, Address address) {
+  // The last instruction of a segment has fewer bytes after it than the longest one needs.
+  std::array<std::byte, ZYDIS_MAX_INSTRUCTION_LENGTH> bytes{};
+  std::size_t size = bytes.size();
+  while (size > 0 && !code.read_bytes(address, std::span(bytes).first(size))) --size;
+
+  ZydisDecoder decoder;
+  ZydisDecodedInstruction decoded;
+  std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
+  ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+  if (size == 0 || ZydisDecoderDecodeFull(&decoder, bytes.data(), size, &decoded,
+                                          operands.data()) != ZYAN_STATUS_SUCCESS) {
+    return std::nullopt;
+  }
+
+  Instruction instruction{kind_of(decoded), address, address + decoded.length, {}, {}, 0};
+  instruction.operation = operation_of(decoded);
+  instruction.sets_flags = sets_flags(instruction);
+  instruction.condition = static_cast<Condition>(decoded.opcode & 0xfU);
+  // These widen rax, which is implied.
+  const bool widens = instruction.operation == Operation::sign_extend ||
+                      instruction.operation == Operation::spread_sign;
+  const std::size_t shown = widens ? 2 : decoded.operand_count_visible;
+  if (shown > 2) instruction.factor = static_cast<std::int32_t>(simplify(operands[2], 0).value);
+  instruction.writes_memory = shown > 0 && operands[0].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+                              (operands[0].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
+  if (shown > 0) instruction.first = simplify(operands[0], instruction.next);
+  if (shown > 1) instruction.second = simplify(operands[1], instruction.next);
+  if (instruction.kind == Instruction::Kind::call) instruction.written = ~callee_saved;
+  for (const ZydisDecodedOperand &operand : std::span(operands).first(decoded.operand_count)) {
+    if (operand.type == ZYDIS_OPERAND_TYPE_REGISTER &&
+        (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0) {
+      instruction.written |= only(dwarf_number(operand.reg.value));
+    }
+  }
+  instruction.written &= general_registers;
+  return instruction;
+}
+
+std::size_t find_likely_call(std::span<const std::uint8_t> bytes) {
+  constexpr std::uint32_t reach = 1U << 29U;
+  for (std::size_t at = 0; at + 4 < bytes.size(); ++at) {
+    const bool is_direct = bytes[at] == 0xe8 || bytes[at] == 0xe9;
+    if (is_direct ? static_cast<std::uint8_t>(bytes[at + 4] + (reach >> 24U)) < reach >> 23U
+                  : bytes[at] == 0xff && (bytes[at + 1] == 0x15 || bytes[at + 1] == 0x25))
+      return at;
+  }
+  return bytes.size();
+}
+
+bool is_unbound(const CodeSource &code, Address address) {
+  auto first = decode(code, address);
+  if (first && first->kind == Instruction::Kind::nothing) first = decode(code, first->next);
+  return first && first->operation == Operation::push &&
+         first->first.kind == Operand::Kind::constant;
+}
+
+}  // namespace
+
+const InstructionSet x86_64{
+    .width = 0,
+    .stack_pointer = 7,
+    .frame_pointer = 6,
+    .link_register = no_register,
+    .result = 0,
+    .arguments = arguments,
+    .stack_arguments = 0,
+    .callee_saved = callee_saved,
+    .red_zone = 128,
+    .loader = "ld-linux-x86-64.so.2",
+    .decode = decode,
+    .find_likely_call = find_likely_call,
+    .is_unbound = is_unbound,
+};
+
+}  // namespace isa

@@ -1,0 +1,189 @@
+#include "code/accessor.h"
+
+#include "code/calls.h"
+
+namespace ompd {
+
+using namespace isa;
+
+namespace {
+
+constexpr unsigned step_limit = 400;
+constexpr unsigned branch_limit = 8;
+// No structure of either runtime is near this size.
+constexpr Offset field_limit = 1U << 14U;
+
+// What a register holds, in terms that do not depend on the calling thread.
+struct Value {
+  enum class Kind { unknown, constant, thread_pointer, loaded };
+  Kind kind = Kind::unknown;
+  std::uint64_t number = 0;  // The constant, or what has been added to the other kinds.
+  Address global = 0;        // For a constant that came from memory: where from.
+  Accessor chain;            // For a loaded value.
+};
+
+using Registers = std::array<Value, register_count + 1>;
+
+class Tracer {
+ public:
+  Tracer(const Target &target, bool enter_calls) : target_(target), enter_calls_(enter_calls) {}
+
+  Trace trace(Address function) {
+    follow(function, {}, 0, 0);
+    if (several_globals_) trace_.returned_global = 0;
+    return trace_;
+  }
+
+ private:
+  void follow(Address address, Registers registers, unsigned branches, Address return_address) {
+    using Kind = Instruction::Kind;
+    while (steps_++ < step_limit) {
+      const auto instruction = target_.decode(address);
+      if (!instruction || instruction->kind == Kind::trap) return;
+      address = instruction->next;
+      const bool forks = instruction->kind == Kind::branch || instruction->kind == Kind::select;
+      if (forks && branches++ < branch_limit) {
+        follow(instruction->kind == Kind::branch ? instruction->first.value : address, registers,
+               branches, return_address);
+      }
+      const bool may_call = instruction->kind == Kind::call || instruction->kind == Kind::jump;
+      if (may_call && trace_.passed_global == 0)
+        trace_.passed_global = registers[target_.instructions().arguments[0]].global;
+      if (instruction->kind == Kind::ret) {
+        if (return_address == 0) return note_result(registers[target_.instructions().result]);
+        address = std::exchange(return_address, 0);
+      } else if (instruction->kind == Kind::jump) {
+        address = instruction->first.kind == Operand::Kind::constant
+                      ? instruction->first.value
+                      : destination(target_, *instruction);
+      } else if (instruction->kind == Kind::call && enter_calls_ && return_address == 0) {
+        return_address = std::exchange(address, destination(target_, *instruction));
+      } else {
+        execute(*instruction, registers);
+      }
+    }
+  }
+
+  void note_result(const Value &result) {
+    if (result.kind == Value::Kind::loaded && result.chain.length > trace_.chain.length)
+      trace_.chain = result.chain;
+    if (result.global == 0) return;
+    several_globals_ = several_globals_ ||
+                       (trace_.returned_global != 0 && trace_.returned_global != result.global);
+    trace_.returned_global = result.global;
+  }
+
+  void execute(const Instruction &instruction, Registers &registers) {
+    const Value result = result_of(instruction, registers);
+    if (result.chain.root == Accessor::Root::record_in_table && trace_.indexed_global == 0)
+      trace_.indexed_global = result.chain.anchor;
+    for_each_register(instruction.written, [&](Register reg) { registers[reg] = {}; });
+    if (result.kind != Value::Kind::unknown) registers[instruction.first.base] = result;
+  }
+
+  Value result_of(const Instruction &instruction, const Registers &registers) const {
+    if (instruction.first.kind != Operand::Kind::reg) return {};
+    const Value &old = registers[instruction.first.base];
+    switch (instruction.kind) {
+    case Instruction::Kind::select:
+    case Instruction::Kind::move: return value_of(instruction.second, registers);
+    case Instruction::Kind::load_address:
+      return sum(base_of(instruction.second, registers), constant(instruction.second.value));
+    case Instruction::Kind::add: return sum(old, value_of(instruction.second, registers));
+    default: break;
+    }
+    if (old.kind == Value::Kind::loaded && instruction.kind == Instruction::Kind::extract_bits)
+      return old;
+    // A long constant is put together from parts.
+    const auto folded = old.kind == Value::Kind::constant && old.global == 0 &&
+                                instruction.second.kind == Operand::Kind::constant
+                            ? fold(instruction.operation, old.number, instruction.second.value,
+                                   instruction.first.size)
+                            : std::nullopt;
+    return folded ? constant(*folded) : Value{};
+  }
+
+  static Value constant(std::uint64_t number) { return {Value::Kind::constant, number, 0, {}}; }
+
+  static Value sum(Value one, Value other) {
+    if (one.kind == Value::Kind::constant) std::swap(one, other);
+    if (other.kind != Value::Kind::constant) return {};
+    // The first thing added to the thread pointer is where the record is.
+    if (one.kind == Value::Kind::thread_pointer && one.chain.anchor == 0) {
+      one.chain.anchor = other.number;
+    } else {
+      one.number += other.number;
+    }
+    one.global = 0;
+    return one;
+  }
+
+  // An address without its displacement.
+  static Value base_of(const Operand &operand, const Registers &registers) {
+    Value base = operand.base == no_register ? constant(0) : registers[operand.base];
+    if (operand.thread_relative) base = sum({Value::Kind::thread_pointer, 0, 0, {}}, base);
+    if (operand.index == no_register) return base;
+    return operand.scale == 1 ? sum(base, registers[operand.index]) : Value{};
+  }
+
+  Value value_of(const Operand &operand, const Registers &registers) const {
+    if (operand.kind == Operand::Kind::constant) return constant(operand.value);
+    if (operand.kind == Operand::Kind::reg) return registers[operand.base];
+    if (operand.kind != Operand::Kind::memory) return {};
+    Value address = base_of(operand, registers);
+    address.number += operand.value;
+    if (operand.index == no_register || address.kind == Value::Kind::thread_pointer)
+      return load(address);
+
+    Address table = registers[operand.base].global;
+    if (table == 0 && operand.scale == 1) table = registers[operand.index].global;
+    if (table == 0 || operand.value != 0) return {};
+    return {Value::Kind::loaded, 0, 0, {Accessor::Root::record_in_table, table, {}, 0}};
+  }
+
+  Value load(Value address) const {
+    if (address.kind == Value::Kind::constant) {
+      const auto word = target_.pointer(address.number);
+      return word ? Value{Value::Kind::constant, *word, address.number, {}} : Value{};
+    }
+    Accessor &chain = address.chain;
+    // The word at the thread pointer is the thread pointer.
+    if (address.kind == Value::Kind::thread_pointer && chain.anchor == 0 && address.number == 0)
+      return address;
+    if (address.kind == Value::Kind::unknown || chain.length == chain.fields.size()) return {};
+    chain.fields[chain.length++] = address.number;
+    return {Value::Kind::loaded, 0, 0, chain};
+  }
+
+  const Target &target_;
+  bool enter_calls_;
+  Trace trace_;
+  bool several_globals_ = false;
+  unsigned steps_ = 0;
+};
+
+}  // namespace
+
+Trace trace_accessor(const Target &target, const char *function, bool enter_calls) {
+  const auto address = target.symbol(function);
+  return address ? Tracer(target, enter_calls).trace(*address) : Trace{};
+}
+
+void AccessorSet::learn(const char *function, std::initializer_list<Offset *> fields) {
+  const Accessor accessor = trace_accessor(target_, function).chain;
+  if (accessor.root != root_ || accessor.length != fields.size() ||
+      anchor_.value_or(accessor.anchor) != accessor.anchor) {
+    consistent_ = false;
+    return;
+  }
+  anchor_ = accessor.anchor;
+  const Offset *found = accessor.fields.data();
+  for (Offset *field : fields) {
+    const Offset offset = *found++;
+    if (field == nullptr) continue;
+    consistent_ = consistent_ && offset < field_limit && (*field == unknown || *field == offset);
+    *field = offset;
+  }
+}
+
+}  // namespace ompd

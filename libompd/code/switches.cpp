@@ -1,0 +1,69 @@
+#include "code/switches.h"
+
+namespace ompd {
+
+using namespace isa;
+
+Address JumpTable::destination(const Target &target, Offset index) const {
+  std::uint64_t entry = 0;
+  const auto bytes = std::as_writable_bytes(std::span(&entry, 1)).first(entry_size);
+  return target.read_bytes(start + index * entry_size, bytes) ? sum.value + sum.scaled(entry) : 0;
+}
+
+void SwitchReader::pass(const Instruction &instruction) {
+  const Operand &from = instruction.second;
+  Address &result = constants_[instruction.first.base];
+  if (instruction.operation == Operation::compare || instruction.operation == Operation::subtract) {
+    if (from.kind == Operand::Kind::constant) last_case_ = from.value;
+  } else if (instruction.first.kind != Operand::Kind::reg) {
+    return;
+  } else if (instruction.operation == Operation::add && from.kind == Operand::Kind::reg) {
+    note_sum({Operand::Kind::memory, from.base, instruction.first.base});
+  } else if (instruction.kind == Instruction::Kind::load_address && from.is_fixed_address()) {
+    result = from.value;
+  } else if (target_.instructions().width == 0 || from.kind != Operand::Kind::memory) {
+    return;
+  } else if (instruction.kind == Instruction::Kind::move) {
+    note_load(instruction);
+  } else if (from.index != no_register) {
+    note_sum(from);
+  } else {
+    result = constants_[from.base] + from.value;
+  }
+}
+
+void SwitchReader::note_load(const Instruction &instruction) {
+  const Operand &from = instruction.second;
+  const Address address = constants_[from.base] + from.value;
+  if (from.size == pointer_size && from.index == no_register) {
+    constants_[instruction.first.base] = target_.pointer(address).value_or(0);
+  } else if (from.size <= 4) {
+    load_ = instruction;
+    loaded_from_ = from.index != no_register ? address : 0;
+  }
+}
+
+void SwitchReader::note_sum(Operand sum) {
+  if (sum.scale == 1 && sum.base == load_.first.base) std::swap(sum.base, sum.index);
+  sum.value = constants_[sum.base];
+  const bool is_elsewhere = loaded_from_ != 0 && &target_.instructions() == &aarch64;
+  const std::uint8_t size = is_elsewhere ? load_.second.size : 4;
+  if (sum.index_size >= size) {
+    sum.index_is_signed =
+        size == 4 || sum.index_is_signed || load_.operation == Operation::sign_extend;
+    sum.index_size = size;
+  }
+  table_ = {is_elsewhere ? loaded_from_ : sum.value, 0, size, sum};
+}
+
+JumpTable SwitchReader::take_table(const Operand &jump) {
+  constexpr std::uint64_t case_limit = 512;
+  const bool is_absolute =
+      jump.kind == Operand::Kind::memory && jump.base == no_register && jump.scale == pointer_size;
+  JumpTable table =
+      is_absolute ? JumpTable{jump.value, 0, pointer_size, {}} : std::exchange(table_, {});
+  if (table.start != 0) table.count = std::min(last_case_, case_limit) + 1;
+  return table;
+}
+
+}  // namespace ompd
