@@ -11,19 +11,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct SharedLink {
-  std::string path;
-  std::string id;
-};
-
-// DWARF 5's form has a version and a flag before the path, and a length before the id.
-SharedLink shared_link_of(const ElfFile &file) {
-  const Bytes standard = file.section(".debug_sup");
-  const Bytes link = standard.empty() ? file.section(".gnu_debugaltlink") : slice(standard, 3);
-  const std::string_view path = string_at(link);
-  return {std::string(path), to_hex(slice(link, path.size() + (standard.empty() ? 1 : 2)))};
-}
-
 fs::path folder_of(const ElfFile &file) {
   std::error_code failure;
   return fs::canonical(file.path(), failure).parent_path();
@@ -92,20 +79,20 @@ std::unique_ptr<ElfFile> DebugFiles::packed_symbols() const {
 }
 
 std::unique_ptr<ElfFile> DebugFiles::shared_by(const ElfFile &owner) {
-  const SharedLink link = shared_link_of(owner);
+  if (owner.has_section(".debug_sup"))
+    missing_.push_back({MissingDebugFile::Kind::supplementary, owner.path(), ""});
+  const Bytes link = owner.section(".gnu_debugaltlink");
+  const fs::path path = string_at(link);
+  const std::string id = to_hex(slice(link, path.native().size() + 1));
   std::unique_ptr<ElfFile> found;
-  if (link.id.empty()) return found;
-  const fs::path path = link.path;
+  if (id.empty()) return found;
   const fs::path folder = folder_of(owner);
-  find({MissingDebugFile::Kind::shared, path, link.id},
+  find({MissingDebugFile::Kind::shared, path, id},
        {path.is_absolute() ? search_.paths().in_sysroot(path) : std::string(folder / path),
         folder / path.filename()},
        [&](const std::string &candidate) {
          auto file = std::make_unique<ElfFile>(candidate);
-         if (file->build_id() == link.id ||
-             (file->has_section(".debug_sup") && shared_link_of(*file).path.empty() &&
-              shared_link_of(*file).id == link.id))
-           found = std::move(file);
+         if (file->build_id() == id) found = std::move(file);
          return found != nullptr;
        });
   return found;

@@ -63,8 +63,12 @@ void DebugInfo::index_unlisted_units() {
 Dwarf_Die DebugInfo::whole_unit(Dwarf_Die unit) {
   std::uint8_t type = 0;
   dwarf_cu_info(unit.cu, nullptr, &type, nullptr, nullptr, nullptr, nullptr, nullptr);
-  if (type != DW_UT_skeleton) return unit;
+  const bool has_only_lines =
+      std::ranges::count(files_.missing(), MissingDebugFile::Kind::supplementary,
+                         &MissingDebugFile::kind) != 0;
+  if (type != DW_UT_skeleton && !has_only_lines) return unit;
   SplitUnit &split = split_units_.emplace_back(unit, sections_, file_);
+  if (has_only_lines) return split.die();
   const auto is_package = [&](const std::string &path) {
     return split.join(package_.emplace(std::make_shared<const ElfFile>(path)));
   };

@@ -49,6 +49,12 @@ class Stream {
   }
 
   bool has_failed() const { return status_ < ARCHIVE_OK; }
+  // libarchive tells an early end from other errors only in words.
+  bool is_damaged() const {
+    const char *error = has_failed() ? archive_error_string(archive_.get()) : nullptr;
+    return error != nullptr && std::strstr(error, "runcated") == nullptr &&
+           std::strstr(error, "No progress") == nullptr;
+  }
 
  private:
   std::unique_ptr<archive, int (*)(archive *)> archive_{archive_read_new(), archive_read_free};
@@ -80,7 +86,7 @@ Input unpack(const Descriptor &file, const std::string &name, std::time_t modifi
     check_size(copy.size(), name);
     if (progress) progress("Reading the core", copy.size(), promised);
   }
-  return {name, copy.map(), modified, !stream.has_failed()};
+  return {name, copy.map(), modified, stream.is_damaged()};
 }
 
 }  // namespace

@@ -106,11 +106,15 @@ class ModuleFinder {
     const Elf64_Phdr *dynamic = headers ? headers->find(PT_DYNAMIC) : nullptr;
     if (dynamic == nullptr) return;
 
+    // The loader's own name is in the program's file, and so may not be in the core.
+    const Elf64_Phdr *loader = executable->image ? headers->find(PT_INTERP) : nullptr;
     std::vector<Module> unlisted;
-    for (const LoadedObject &object :
+    for (LoadedObject &object :
          read_loader_list(core_, {executable->to_process({dynamic->p_vaddr}), dynamic->p_memsz})) {
       // A shared library is linked at address 0, so its bias is where it starts.
       const Address start{object.bias};
+      if (loader != nullptr && object.path.empty() && start == notes_.auxiliary_address(AT_BASE))
+        object.path = string_at(executable->image->bytes(), loader->p_offset);
       if (object.path.empty() || object.dynamic_section <= start ||
           find_containing(modules_, object.dynamic_section) != nullptr) {
         continue;
@@ -164,6 +168,7 @@ class ModuleFinder {
     const Address program_headers = notes_.auxiliary_address(AT_PHDR).value_or(Address{});
     module.is_executable = range.contains(program_headers);
     attach_file(module);
+    if (module.path.empty()) module.path = module.image ? module.image->path() : "[program]";
     if (const auto headers = headers_of(module)) place(module, range.start, *headers);
     return module;
   }

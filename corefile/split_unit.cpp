@@ -64,8 +64,10 @@ Dwarf_Die SplitUnit::open_skeleton(const std::string &split_path) {
     declare(name, DW_FORM_string);
     body += text + '\0';
   }
-  declare(DW_AT_GNU_dwo_id, DW_FORM_data8);
-  append(body, encoding, id_, 8);
+  if (!split_path.empty()) {
+    declare(DW_AT_GNU_dwo_id, DW_FORM_data8);
+    append(body, encoding, id_, 8);
+  }
   if (Dwarf_Addr base = 0; dwarf_lowpc(&original_, &base) == 0) {
     declare(DW_AT_low_pc, DW_FORM_addr);
     append(body, encoding, base, std::min(unsigned{address_size_}, 8U));

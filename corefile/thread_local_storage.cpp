@@ -7,6 +7,7 @@ namespace {
 struct Reference {
   Address slot;
   std::uint64_t offset;  // In the block.
+  bool names_variable;
 };
 
 std::optional<Reference> find_reference(const Module &module, std::uint32_t type) {
@@ -19,7 +20,7 @@ std::optional<Reference> find_reference(const Module &module, std::uint32_t type
       if (!symbol || (index != 0 && symbol->st_shndx == SHN_UNDEF)) continue;
       const std::uint64_t start = ELF64_ST_TYPE(symbol->st_info) == STT_TLS ? symbol->st_value : 0;
       return Reference{module.to_process({entry->r_offset}),
-                       start + static_cast<std::uint64_t>(entry->r_addend)};
+                       start + static_cast<std::uint64_t>(entry->r_addend), index != 0};
     }
   }
   return std::nullopt;
@@ -43,6 +44,11 @@ std::optional<Address> thread_local_block(const Memory &memory, const Architectu
     return beside_thread(memory.word(offset->slot), *offset);
   } else if (const auto number = find_reference(module, processor->tls_module_relocation)) {
     id = memory.word(number->slot);
+    // On Power, the loader may put 0 here and a distance from the thread pointer after it. That of
+    // a whole block is biased.
+    if (id == 0U)
+      return beside_thread(memory.word(number->slot + sizeof(Address)),
+                           {{}, number->names_variable ? number->offset : 0x8000, false});
   } else if (const auto descriptor = find_reference(module, processor->tls_descriptor_relocation)) {
     // Its second word is a distance from the thread pointer, or else points at the module's id.
     const auto argument = memory.word(descriptor->slot + sizeof(Address));

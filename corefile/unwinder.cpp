@@ -38,6 +38,11 @@ std::optional<UnwindRule> Unwinder::described_rule(Address address) const {
   return module != nullptr ? module->unwind_rule(address, process_.architecture()) : std::nullopt;
 }
 
+Function Unwinder::function_of(const StackFrame &frame) const {
+  const Module *module = process_.module_at(frame.instruction());
+  return module != nullptr ? module->function_at(frame.instruction()) : Function{};
+}
+
 std::optional<UnwindRule> Unwinder::infer_rule(const StackFrame &frame, bool is_described) const {
   const Architecture &architecture = process_.architecture();
   // A call through a wild pointer faults before the callee has done anything.
@@ -54,9 +59,14 @@ std::optional<UnwindRule> Unwinder::infer_rule(const StackFrame &frame, bool is_
     rule->inferred = true;
     return rule;
   }
-  const Module *module = process_.module_at(frame.instruction());
-  const Function function =
-      module != nullptr ? module->function_at(frame.instruction()) : Function{};
+  const Function function = function_of(frame);
+  constexpr auto first_functions = std::to_array<std::string_view>(
+      {"_start", "clone", "__clone", "clone3", "__clone3", "thread_start"});
+  if (!frame.interrupted && std::ranges::count(first_functions, function.symbol) != 0) {
+    UnwindRule rule;
+    rule.outermost = true;
+    return rule;
+  }
   auto rule = is_described || !function.symbol.empty()
                   ? prologue_rule(process_, function.range.start, frame.pc)
                   : std::nullopt;
@@ -81,15 +91,6 @@ std::optional<Registers> Unwinder::interrupted_by(const StackFrame &frame) const
   return processor->interrupted_registers(process_, frame.pc, frame.stack_pointer);
 }
 
-// On some architectures these have no frame information, or a return address of 0.
-bool Unwinder::starts_thread(const StackFrame &frame) const {
-  const Module *module = process_.module_at(frame.instruction());
-  const std::string_view symbol =
-      module != nullptr ? module->function_at(frame.instruction()).symbol : "";
-  return symbol.starts_with("__libc_start_") || symbol.ends_with("clone") ||
-         symbol.ends_with("clone3") || symbol == "_start" || symbol == "thread_start";
-}
-
 template <class Visitor>
 StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
   const Architecture &architecture = process_.architecture();
@@ -101,15 +102,16 @@ StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
       return frame.inferred ? StackEnd::no_unwind_info : StackEnd::corrupt;
     frame.signal_trampoline = interrupted || (rule != nullptr && rule->signal_frame);
     if (!visit(frame, registers)) return StackEnd::too_deep;
-    if (!interrupted && rule == nullptr)
-      return starts_thread(frame) && !frame.interrupted ? StackEnd::complete
-                                                        : StackEnd::no_unwind_info;
+    if (!interrupted && rule == nullptr) return StackEnd::no_unwind_info;
     if (!interrupted && rule->outermost) return StackEnd::complete;
 
     const auto caller = interrupted ? interrupted : caller_registers(process_, *rule, registers);
     const auto pc = caller ? caller->get(architecture.program_counter) : std::nullopt;
     const auto stack_pointer = caller ? caller->get(architecture.stack_pointer) : std::nullopt;
-    if ((pc == 0U || stack_pointer == 0U) && starts_thread(frame)) return StackEnd::complete;
+    // On Power, _start jumps to the C library and so leaves no frame.
+    if (const std::string_view symbol = pc == 0U ? function_of(frame).symbol : "";
+        symbol == "_start" || symbol.starts_with("__libc_start_"))
+      return StackEnd::complete;
     if (!pc || !stack_pointer) return StackEnd::missing_memory;
     // A function that has its return address in a register needs no frame.
     const bool advances = *stack_pointer > frame.stack_pointer.value ||

@@ -212,9 +212,18 @@ class Decoder : public Steps {
 
   void choose() {
     const Condition condition = condition_of(bits(15, 12));
-    if (!bit(30) && bits(11, 10) == 0) return select(target(), condition, 0, source(5), source(16));
-    const bool sets = !bit(30) && base() == 31 && bits(20, 16) == 31;
-    add(Kind::other, sets ? set : Operation::other, target()).condition = opposite(condition);
+    const bool is_plain = !bit(30) && !bit(10);
+    const bool is_of_zero = bits(20, 16) == 31;
+    if (!bit(30) && bit(10) && is_of_zero && base() == 31) {
+      add(Kind::other, set, target()).condition = opposite(condition);
+      return;
+    }
+    // The second value is incremented, inverted or both.
+    const std::uint64_t changed_zero = (bit(30) ? UINT64_MAX : 0) + bits(10, 10);
+    select(target(), condition, 0, source(5),
+           is_plain     ? source(16)
+           : is_of_zero ? constant(changed_zero)
+                        : Operand{});
   }
 
   void control() {

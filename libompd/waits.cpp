@@ -147,9 +147,14 @@ ompd_rc_t Runtime::constructs(ompd_thread_context_t *context, std::uint32_t kind
     query.thread_num = place->thread_num;
     query.own_frames = own ? std::max<std::size_t>(*own, 1) : 0;
     if (seen) query.state = seen->state;
-    if (query.state == ompt_state_wait_barrier_implicit_parallel) {
-      if (const auto opened = opening(place->region)) query.finished_body = opened->body;
-    }
+    const Stack stack = stack_of(context);
+    const bool has_finished = query.state == ompt_state_wait_barrier_implicit_parallel;
+    const bool has_lost_body = own && *own < stack.frames.size() &&
+                               code_.call_in(stack.frames[*own]).is_indirect() &&
+                               code_.callee_of(context, stack, *own) == 0;
+    if (const auto opened =
+            has_finished || has_lost_body ? opening(place->region) : ompd_rc_unavailable)
+      (has_finished ? query.finished_body : query.body) = opened->body;
   }
   return constructs_.read(query, found) ? ompd_rc_ok : ompd_rc_incomplete;
 }

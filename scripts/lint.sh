@@ -11,7 +11,7 @@ werror=1 configure
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
 sources bench cli corefile isa libompd src testdata tests | xargs clang-format-19 --dry-run --Werror
-shellcheck -x .ci/run bench/*.sh scripts/*.sh
+shellcheck -x .ci/run bench/*.sh scripts/*.sh tests/*/*.sh
 
 tidy() { grep '\.cpp$' | xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} "$@" 2>&1; }
 {

@@ -1,11 +1,16 @@
 test_program = executable(
   'ompd-core-tests',
   'cli/inspect_test.cpp',
+  'corefile/architectures_test.cpp',
+  'corefile/arrivals_test.cpp',
+  'corefile/containers_test.cpp',
   'corefile/damage_test.cpp',
+  'corefile/debug_files_test.cpp',
   'corefile/gpu_core_test.cpp',
   'corefile/modules_test.cpp',
   'corefile/names_test.cpp',
   'corefile/stacks_test.cpp',
+  'isa/decoding_test.cpp',
   'libompd/foreign_tool_test.cpp',
   'libompd/interface_test.cpp',
   'libompd/layout_test.cpp',
@@ -53,4 +58,5 @@ test(
   timeout: 900,
 )
 
+subdir('fuzz')
 subdir('synthetic')

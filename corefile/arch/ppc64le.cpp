@@ -68,7 +68,12 @@ int float_exception(Bytes note) {
 
 std::optional<Operation> operation_at(const Memory &memory, const Registers &registers,
                                       Address thread_pointer) {
-  return load_or_store_at(isa::ppc64le, memory, registers, thread_pointer);
+  auto operation = load_or_store_at(isa::ppc64le, memory, registers, thread_pointer);
+  const auto word = memory.value<std::uint32_t>({registers.get(Registers::own_pc).value_or(0)});
+  // tdi, twi, td and tw.
+  if (operation && word)
+    operation->may_trap = *word >> 27U == 1 || (*word & 0xfc00077eU) == 0x7c000008;
+  return operation;
 }
 
 }  // namespace

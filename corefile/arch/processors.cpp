@@ -4,6 +4,10 @@
 
 namespace corefile {
 
+bool Processor::follows_breakpoint(const Memory &memory, Address pc) const {
+  return breakpoint && memory.value<std::uint8_t>(pc - 1) == breakpoint;
+}
+
 bool Processor::is_system_call(const Memory &memory, Address address) const {
   std::uint32_t code = 0;
   return memory.read(address,

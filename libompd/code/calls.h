@@ -11,6 +11,8 @@ struct Call {
   Address return_address = 0;
   Address callee = 0;                        // Past any PLT stub; 0 if the call is indirect.
   isa::Register through = isa::no_register;  // A callee-saved register that held the callee.
+
+  bool is_indirect() const { return address != 0 && callee == 0; }
 };
 
 Call call_before(const Target &target, Address return_address);

@@ -161,8 +161,7 @@ Result<Opening> Libgomp::opening(const Region &region) {
 ompt_state_t Libgomp::state_between_bodies(const Thread &thread, const Membership & /*membership*/,
                                            const Activity &activity) {
   const Stack stack = stack_of(target().thread(thread.pthread));
-  const bool follows_body =
-      code().previous_call(stack.frames[activity.frame]).through != isa::no_register;
+  const bool follows_body = code().previous_call(stack.frames[activity.frame]).is_indirect();
   return follows_body ? ompt_state_wait_barrier_implicit_parallel : ompt_state_overhead;
 }
 

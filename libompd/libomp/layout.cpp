@@ -38,7 +38,7 @@ std::optional<Layout> Layout::derive(const Target &target) {
   accessors.learn("omp_in_final", {&thread.current_task, &task.flags});
   accessors.learn("__kmpc_get_parent_taskid", {&thread.current_task, &task.parent, nullptr});
   accessors.learn("omp_get_proc_bind", {&thread.current_task, &icvs.bind});
-  accessors.learn("omp_get_max_active_levels", {&thread.current_task, &icvs.max_active_levels});
+
   const auto anchor = accessors.anchor();
   if (!anchor || team.size >= team.level || team.level >= team.active_level) return std::nullopt;
   layout.thread_table = *anchor;
@@ -51,14 +51,14 @@ std::optional<Layout> Layout::derive(const Target &target) {
   thread.global_id = thread.thread_num + 4;
   thread.last_source = thread.current_task - 24;
 
-  // A thread's barrier records follow its tasking fields, three cache lines each. The join
+  // A thread's barrier records follow its tasking fields, each a line and 128 bytes. The join
   // barrier's is the second, and its count starts its second line.
   const Offset barriers = (thread.current_task + 40 + line - 1) / line * line;
-  thread.join_arrivals = barriers + 3 * line + line;
+  thread.join_arrivals = barriers + (line + 128) + line;
 
   team.arguments = team.size - 12;
   team.function = team.size + 4;
-  team.encountering_thread_num = team.arguments - 2 * line;
+  team.encountering_thread_num = team.arguments - 128;
   team.source = team.encountering_thread_num + 8;
   team.parent = team.source + 8;
   team.threads = team.level - 16;
@@ -82,6 +82,8 @@ std::optional<Layout> Layout::derive(const Target &target) {
   }
   task.creator = task.team + 8;
   task.source = task.parent + 16;
+  // A later release put the limit on a task's threads between the two.
+  icvs.max_active_levels = icvs.thread_limit + (icvs.bind - icvs.thread_limit > 16 ? 8 : 4);
   icvs.schedule_kind = icvs.bind - 8;
   icvs.schedule_chunk = icvs.bind - 4;
   icvs.default_device = icvs.bind + 4;

@@ -27,9 +27,17 @@ CodeMap::CodeMap(const Target &target, Address anchor) : target_(target) {
     is_linked_statically_ = function->is_executable != 0;
   }
   std::size_t count = 0;
-  for_each_tail_call(target, target.symbol(parallel_end).value_or(0), [&](Address, Address callee) {
+  const auto add = [&](Address, Address callee) {
     if (count < closing_functions_.size()) closing_functions_[count++] = callee;
-  });
+  };
+  const Address closer = target.symbol(parallel_end).value_or(0);
+  for_each_tail_call(target, closer, add);
+  // On Power, a call to another file's function is never a tail call.
+  if (&target.instructions() == &isa::ppc64le && !target.symbol("__kmpc_fork_call")) {
+    for_each_likely_call(
+        target, target.function_at(closer).value_or(ompdx_function_t{}),
+        [&](const isa::Instruction &call, Address callee) { add(call.address, callee); });
+  }
 }
 
 Code CodeMap::describe(Address address) const {

@@ -92,9 +92,12 @@ class ConstructReader::Replay {
     if (frame_ + 1 == stack_.frames.size()) return;
     const bool in_program = code.owner == Code::Owner::program;
     // The caller's call tells where a function that has ended in a tail call began.
-    const bool may_have_caller =
-        in_program || call_depth_ != 0 || (query_.kinds & bit(ompdx_construct_critical)) != 0;
-    const Address called = may_have_caller ? code_.callee_of(query_.thread, stack_, frame_ + 1) : 0;
+    const bool may_have_caller = in_program || call_depth_ != 0 ||
+                                 (query_.kinds & bit(ompdx_construct_critical)) != 0 ||
+                                 code.effect != nullptr;
+    const Address called = query_.body != 0 && frame_ + 1 == query_.own_frames ? query_.body
+                           : may_have_caller ? code_.callee_of(query_.thread, stack_, frame_ + 1)
+                                             : 0;
     const bool through_other = called != code.function && code_.at(called).is_followed();
     if (!(through_other && is_relevant(called)) && !(in_program && is_relevant(code.function)))
       return;

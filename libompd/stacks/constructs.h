@@ -13,6 +13,7 @@ struct ConstructQuery {
   std::size_t end_frame = no_frame;  // Those from here outwards are left out.
   std::optional<int> thread_num;     // In the frames before `own_frames`.
   std::size_t own_frames = 0;
+  Address body = 0;  // What the frame after those has called, if it has not kept that itself.
   ompt_state_t state = ompt_state_undefined;
   Address finished_body = 0;  // That of the region whose end the thread has reached.
 };

@@ -51,8 +51,7 @@ ompd_rc_t OpeningReader::scan(ompd_thread_context_t *thread, bool is_worker, int
     }
     const bool may_invoke =
         frame == start || code.has_role(Role::opens_region) || code.has_role(Role::invokes_body);
-    if (may_invoke && !sites_.items().empty() &&
-        code_.call_in(stack.frames[frame]).through != isa::no_register) {
+    if (may_invoke && !sites_.items().empty() && code_.call_in(stack.frames[frame]).is_indirect()) {
       sites_.items().back().invoker = frame;
     }
   }

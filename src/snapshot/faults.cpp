@@ -75,8 +75,8 @@ class Classifier {
       return account_.from_processor && is(Cause::illegal_instruction, SIGILL);
     // A debugger has taken its breakpoint out again.
     case SIGTRAP:
-      return account_.from_processor && processor != nullptr && processor->breakpoint &&
-             process_.value<std::uint8_t>(pc - 1) == processor->breakpoint &&
+      return account_.from_processor && processor != nullptr &&
+             ((operation && operation->may_trap) || processor->follows_breakpoint(process_, pc)) &&
              is(Cause::trap, SIGTRAP);
     default: return classify_access(operation.value_or(Operation{}));
     }
@@ -183,10 +183,20 @@ void locate(Sources &sources, const Thread &thread, Fault &fault) {
   }
 }
 
+// Without the kernel's word, a thread that has just made a system call has raised the signal
+// itself.
+bool is_from_processor(const corefile::Process &process, const ThreadContext &context,
+                       const corefile::Signal &signal) {
+  const corefile::Processor *processor = process.architecture().processor;
+  if (signal.code || processor == nullptr) return signal.code.value_or(SI_KERNEL) > 0;
+  return !processor->is_system_call(process,
+                                    context.stack.frames.front().pc - processor->system_call_size);
+}
+
 // Of the signal that ended the process.
 Account last_account(Sources &sources, const ThreadContext &context, const corefile::Signal &last) {
-  const bool from_processor = last.code.value_or(SI_KERNEL) > 0;
-  if (from_processor) return {last.number, last.code.value_or(0), last.fault_address, true};
+  if (is_from_processor(sources.process(), context, last))
+    return {last.number, last.code.value_or(0), last.fault_address, true};
   // A handler that raises the signal again and returns brings the thread back to its fault.
   const corefile::Processor *processor = sources.process().architecture().processor;
   const int code = last.number == SIGFPE && processor != nullptr
@@ -213,7 +223,7 @@ void read_thread(Sources &sources, Thread &thread) {
   const corefile::Signal last = process.core().notes().signal.value_or(corefile::Signal{});
   const bool took_signal = last.thread == thread.tid && is_fault_signal(last.number) &&
                            !sources.snapshot.crash->external;
-  const bool from_processor = took_signal && last.code.value_or(SI_KERNEL) > 0;
+  const bool from_processor = took_signal && is_from_processor(process, context, last);
 
   std::vector<Fault> faults;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {

@@ -14,7 +14,8 @@ constexpr std::size_t unfolded_recursion_limit = 256;
 // The C library's, even when that is linked into the program.
 bool is_thread_start(std::string_view symbol) {
   return symbol.starts_with("__libc_start_") || symbol == "start_thread" || symbol == "clone" ||
-         symbol == "clone3" || symbol == "__clone3";
+         symbol == "clone3" || symbol == "__clone3" || symbol == "__clone" ||
+         symbol == "thread_start";
 }
 
 std::optional<Construct> construct_of(const corefile::SourceFrame &source,

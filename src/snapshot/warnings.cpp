@@ -44,6 +44,12 @@ void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
       static_cast<std::size_t>(std::ranges::count(all, Missing::Kind::split, &Missing::kind));
   bool has_named_split = false;
   for (const Missing &file : all) {
+    if (file.kind == Missing::Kind::supplementary) {
+      snapshot.warnings.push_back(
+          {"missing_debug_info", "Only lines are read from " + file.path +
+                                     ". Run dwz without -5 to get inlined calls and variables."});
+      continue;
+    }
     const bool is_split = file.kind == Missing::Kind::split;
     if (is_split ? std::exchange(has_named_split, true)
                  : file.kind == Missing::Kind::separate && !module.is_executable &&
@@ -66,7 +72,7 @@ void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
 }
 
 void warn_about_core(const corefile::CoreFile &core, Snapshot &snapshot) {
-  // It comes first, since it is the likely cause of any other.
+  // These come first, since they are the likely cause of any other.
   if (core.size() < core.expected_size()) {
     snapshot.warnings.insert(
         snapshot.warnings.begin(),
@@ -74,7 +80,8 @@ void warn_about_core(const corefile::CoreFile &core, Snapshot &snapshot) {
                           std::to_string(core.expected_size()) +
                           " bytes. Copy it again, or run the program with "
                           "'ulimit -c unlimited' and enough disk space."});
-  } else if (!core.is_packing_whole()) {
+  }
+  if (core.has_damaged_packing()) {
     snapshot.warnings.insert(
         snapshot.warnings.begin(),
         {"damaged_core",

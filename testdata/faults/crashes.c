@@ -1,7 +1,6 @@
 // Usage: crashes SCENARIO [HANDLER]. The handler is one of those that libraries install.
 #define _GNU_SOURCE
 #include <assert.h>
-#include <emmintrin.h>
 #include <fenv.h>
 #include <omp.h>
 #include <pthread.h>
@@ -58,7 +57,8 @@ SCENARIO read_only(void) {
 
 SCENARIO misaligned(void) {
   nowhere = (int *)malloc(64) + 1;
-  ON_WORKER *(volatile __m128i *)nowhere = _mm_setzero_si128();  // misaligned
+  typedef int __attribute__((vector_size(16))) Quad;
+  ON_WORKER *(volatile Quad *)nowhere = (Quad){0};  // misaligned
 }
 
 SCENARIO short_file(void) {
@@ -91,7 +91,9 @@ SCENARIO trap(void) {
 }
 
 SCENARIO illegal(void) {
+#ifdef __x86_64__
   ON_WORKER __asm__ volatile("rsm");  // illegal
+#endif
 }
 
 SCENARIO assertion(void) {

@@ -87,6 +87,35 @@ TEST_CASE("a core that is cut anywhere gives a refusal, or a warning and only tr
   }
 }
 
+TEST_CASE("a team that encloses itself, or has an absurd size, costs only its own facts") {
+  struct Fields {
+    std::uint64_t size;
+    std::uint64_t outer_team;
+  };
+  for (const auto &[compiler, fields] :
+       {std::pair(both_runtimes[0], Fields{0, 8}), {both_runtimes[1], {524, 400}}}) {
+    const Crash crash(build_witnessed(compiler, "teams.c"), "nested", small_core);
+    const Snapshot whole = crash.snapshot();
+    const auto waiter = std::ranges::find_if(whole.threads, [&](const inspector::Thread &thread) {
+      return thread.in_team() && thread.openmp->state.starts_with("wait_barrier") &&
+             whole.regions.at(*thread.openmp->region).level == 2;
+    });
+    REQUIRE(waiter != whole.threads.end());
+    const corefile::Address team = waiter->openmp->wait_id.value();
+    for (const bool is_cyclic : {true, false}) {
+      CAPTURE(compiler);
+      CAPTURE(is_cyclic);
+      CoreEditor editor(crash.core);
+      if (is_cyclic) editor.put(editor.offset_of(team + fields.outer_team), team);
+      if (!is_cyclic) editor.put(editor.offset_of(team + fields.size), INT32_MAX);
+      const Snapshot part = inspect_fully(editor.save()).value();
+      CHECK(warning_kinds(part) == "damaged_runtime");
+      CHECK(part.regions.size() >= 2);
+      check_subset(part, whole);
+    }
+  }
+}
+
 TEST_CASE("overwritten words never crash or stall the inspection") {
   std::mt19937_64 random(2);
   int reports = 0;

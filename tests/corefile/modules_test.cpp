@@ -29,8 +29,6 @@ std::string crashed_functions(const Snapshot &snapshot) {
   return program_functions(snapshot, crashed_thread(snapshot));
 }
 
-Path public_cores() { return source_file("../shared/cores"); }
-
 TEST_SUITE_BEGIN("corefile");
 
 TEST_CASE("the signal, its address and its sender are read") {
@@ -128,30 +126,6 @@ TEST_CASE("a FIFO where the program was is not opened") {
   const Crash crash(private_copy(plain()), "fault");
   output_of("rm " + quoted(crash.program) + " && mkfifo " + quoted(crash.program));
   CHECK(warning_kinds(take_snapshot(crash.core)) == "missing_module");
-}
-
-TEST_CASE("public x86-64 cores have the pid, signal and threads that their index lists" *
-          doctest::skip(!fs::exists(public_cores())) *
-          doctest::description("../shared/cores is absent")) {
-  const Path core = fresh_folder() / "core";
-  int checked = 0;
-  for (const std::string &line : lines_of(read_file(public_cores() / "INDEX.tsv"))) {
-    const std::string wanted = "AMD x86-64\tELF64\tlittle\t";
-    if (!contains(line, wanted)) continue;
-    CAPTURE(line);
-    int pid = 0;
-    int signal = 0;
-    std::size_t threads = 0;
-    std::istringstream(line.substr(line.find(wanted) + wanted.size())) >> pid >> signal >> threads;
-    output_of("zstd -dfq " + quoted(public_cores() / line.substr(0, line.find('\t'))) + " -o " +
-              quoted(core));
-    const Snapshot snapshot = take_snapshot(core);
-    CHECK(snapshot.process.pid == pid);
-    CHECK((snapshot.crash ? snapshot.crash->signal_number : 0) == signal);
-    CHECK(snapshot.threads.size() == threads);
-    ++checked;
-  }
-  CHECK(checked > 10);
 }
 
 TEST_SUITE_END();

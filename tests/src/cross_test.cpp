@@ -7,42 +7,87 @@
 namespace tests {
 namespace {
 
-void check_runtime(const std::string &processor, const std::string &compiler) {
-  const UsingEmulator emulator(processor);
-  SUBCASE("teams") { check_teams(compiler); }
-  SUBCASE("tasks") { check_tasks(compiler); }
-  SUBCASE("waits") { check_wait_ids(compiler); }
-  SUBCASE("icvs") { check_icvs(compiler); }
-  SUBCASE("hangs") { check_hangs(compiler, Hangs::all); }
-  SUBCASE("loops") { check_loops(compiler); }
-  SUBCASE("settings") { check_control_vars(compiler); }
+void check_crashes(const std::string &compiler) {
+  const Path program = build_stoppable(compiler, "faults/crashes.c");
+  const std::vector<Expected> faults{
+      {"null_read",
+       "invalid_access",
+       {"Null pointer read", "at 0x8", "in the critical construct", "in the loop at"},
+       true},
+      {"read_only", "invalid_access", {"read-only"}, true},
+      {"null_call", "invalid_access", {"Call through a null pointer"}, true}};
+  for (const char *handler : {"", "on_return", "at_once"}) {
+    for (const Expected &expected : faults) check_crash(program, expected, handler);
+  }
+  check_crash(program, {"trap", "invalid_access", {"Trap instruction"}});
+  check_crash(program, {"assertion", "assertion_failed", {"work > 0"}, true});
+  check_crash(program, {"worker_recursion", "stack_overflow", {"recursive calls of descend"}}, "",
+              "OMP_STACKSIZE=1M");
 }
 
-auto unless_installed(const std::string &processor) {
-  return doctest::skip(!UsingEmulator::is_installed(processor));
+void check_runtime(const std::string &compiler, Hangs hangs = Hangs::all) {
+  CAPTURE(compiler);
+  check_teams(compiler);
+  check_tasks(compiler);
+  check_wait_ids(compiler);
+  check_icvs(compiler);
+  check_hangs(compiler, hangs);
+  check_loops(compiler);
+  check_control_vars(compiler);
+  check_crashes(compiler);
 }
 
+void check_languages(const std::string &flags) {
+  check_against_witnesses(Crash(build_witnessed("gfortran -g -O2" + flags, "teams.F90"), "nested"));
+  check_teams("gcc -g -O0" + flags);
+  check_teams("clang-19 -g -O0" + flags);
+  check_teams("gcc -g -O2" + flags, "", Lines::all, "-static");
+  const Path program = build_stoppable("g++ -O2" + flags, "faults/faults.cpp");
+  check_crash(
+      program,
+      {"out_of_range", "exception_escaped_region", {"std::out_of_range", "(which is 3)"}, true});
+  check_crash(program, {"constant_what", "exception_escaped_region", {"refused by the solver"}});
+}
+
+const std::string signed_returns = " -mbranch-protection=standard";
+const doctest::skip without_arm(!UsingEmulator::is_installed("aarch64"));
+const doctest::skip without_power(!UsingEmulator::is_installed("powerpc64le"));
 const doctest::description reason("scripts/install-cross.sh has not been run");
 
 TEST_SUITE_BEGIN("cross");
 
-TEST_CASE("libgomp on AArch64 agrees with the live program" * unless_installed("aarch64") *
-          reason) {
-  check_runtime("aarch64", both_runtimes[0] + " -mbranch-protection=standard");
+TEST_CASE("libgomp on AArch64 agrees with the live program" * without_arm * reason) {
+  const UsingEmulator emulator("aarch64");
+  check_runtime(both_runtimes[0] + signed_returns);
 }
 
-TEST_CASE("libomp on AArch64 agrees with the live program" * unless_installed("aarch64") * reason) {
-  check_runtime("aarch64", both_runtimes[1] + " -mbranch-protection=standard");
+TEST_CASE("libomp on AArch64 agrees with the live program" * without_arm * reason) {
+  const UsingEmulator emulator("aarch64");
+  // pthread_exit really crashes there, for want of frame information in the runtime's assembly
+  // code.
+  check_runtime(both_runtimes[1] + signed_returns, Hangs::that_need_no_unwinding);
 }
 
-TEST_CASE("libgomp on ppc64le agrees with the live program" * unless_installed("powerpc64le") *
+TEST_CASE("other languages and builds on AArch64 agree with the live program" * without_arm *
           reason) {
-  check_runtime("powerpc64le", both_runtimes[0]);
+  const UsingEmulator emulator("aarch64");
+  check_languages(signed_returns);
 }
 
-TEST_CASE("libomp on ppc64le agrees with the live program" * unless_installed("powerpc64le") *
+TEST_CASE("libgomp on ppc64le agrees with the live program" * without_power * reason) {
+  const UsingEmulator emulator("powerpc64le");
+  check_runtime(both_runtimes[0]);
+}
+
+TEST_CASE("libomp on ppc64le agrees with the live program" * without_power * reason) {
+  const UsingEmulator emulator("powerpc64le");
+  check_runtime(both_runtimes[1]);
+}
+
+TEST_CASE("other languages and builds on ppc64le agree with the live program" * without_power *
           reason) {
-  check_runtime("powerpc64le", both_runtimes[1]);
+  const UsingEmulator emulator("powerpc64le");
+  check_languages("");
 }
 
 TEST_SUITE_END();

@@ -31,11 +31,14 @@ std::string for_processor(const std::string &compiler) {
   return compiler + " --target=" + target + " -L" + quoted(cross_folder(emulated()));
 }
 
-std::string launcher() {
-  if (emulated().empty()) return "";
-  return (emulated() == "aarch64" ? "/usr/bin/qemu-aarch64 -cpu max,pauth-impdef=on"
-                                  : "/usr/bin/qemu-ppc64le") +
-         (" -L /usr/" + emulated()) +
+std::string launcher(const Path &core) {
+  if (emulated().empty())
+    return quoted(source_file("scripts/capture-core.sh")) + ' ' + quoted(core);
+  const std::string qemu = emulated() == "aarch64"       ? "aarch64 -cpu max,pauth-impdef=on"
+                           : emulated() == "powerpc64le" ? "ppc64le"
+                                                         : emulated();
+  return quoted(source_file("tests/support/emulate.sh")) + ' ' + quoted(core) + " qemu-" + qemu +
+         " -L /usr/" + emulated() +
          "-linux-gnu -E LD_LIBRARY_PATH=" + quoted(cross_folder(emulated()));
 }
 
@@ -97,9 +100,8 @@ std::vector<Path> installed_runtimes(const std::string &prefix) {
 Crash::Crash(Path crashing, const std::string &arguments, const std::string &environment)
     : program(std::move(crashing)), core(fresh_folder() / "core") {
   const std::string command = "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtime_folder()) +
-                              ' ' + environment + " timeout 60 " +
-                              quoted(source_file("scripts/capture-core.sh")) + ' ' + quoted(core) +
-                              ' ' + launcher() + ' ' + quoted(program) + ' ' + arguments;
+                              ' ' + environment + " timeout 60 " + launcher(core) + ' ' +
+                              quoted(program) + ' ' + arguments;
   Output result = run(command);
   if (result.status != 0) throw std::runtime_error(command + " failed: " + result.err);
   output = std::move(result.out);

@@ -143,8 +143,11 @@ void check_hangs(const std::string &compiler, Hangs which, const std::string &en
   CAPTURE(environment);
   const Path program = build_stoppable(compiler, "faults/hangs.c");
   for (const Expected &expected : reading_the_runtime) check_hang(program, expected, environment);
-  for (const Expected &expected : which == Hangs::all ? others : std::vector<Expected>{})
-    check_hang(program, expected, environment);
+  for (const Expected &expected : others) {
+    if (which == Hangs::all ||
+        (which == Hangs::that_need_no_unwinding && expected.scenario != "member_exits"))
+      check_hang(program, expected, environment);
+  }
 }
 
 }  // namespace tests

@@ -34,7 +34,7 @@ bool is_hang_error(const inspector::Finding &finding);
 // A count that an environment variable can raise, for a longer run.
 int count_from(const char *variable, int usual);
 
-enum class Hangs { all, that_read_the_runtime };
+enum class Hangs { all, that_need_no_unwinding, that_read_the_runtime };
 void check_hangs(const std::string &compiler, Hangs which, const std::string &environment = "");
 void check_loops(const std::string &compiler);
 

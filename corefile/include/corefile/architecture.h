@@ -38,6 +38,7 @@ struct Operation {
   std::optional<Address> destination;  // Of a jump, call or return that is not in the instruction.
   bool divides_by_zero = false;
   bool traps = false;
+  bool may_trap = false;  // If its condition holds.
 };
 
 // What the kernel saved on the stack when it called a signal's handler.
@@ -78,6 +79,7 @@ struct Processor {
   std::optional<Registers> (*interrupted_registers)(const Memory &memory, Address pc,
                                                     Address stack_pointer);
 
+  bool follows_breakpoint(const Memory &memory, Address pc) const;
   bool is_system_call(const Memory &memory, Address address) const;
   // The address that a function does nothing but return.
   std::optional<Address> returned_constant(const Memory &memory, Address function) const;

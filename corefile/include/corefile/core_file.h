@@ -49,7 +49,7 @@ class CoreFile final : public Memory {
   // The size that the headers promise: more than size() if the file was cut short.
   std::uint64_t expected_size() const { return expected_size_; }
 
-  bool is_packing_whole() const { return input_.is_whole; }
+  bool has_damaged_packing() const { return input_.is_damaged; }
 
  private:
   CoreFile(const ElfHeaders &headers, Input &input);

@@ -7,7 +7,8 @@
 namespace corefile {
 
 struct MissingDebugFile {
-  enum class Kind { separate, shared, split };
+  // The last is DWARF 5's form of a shared file, whose references libdw 0.188 gets wrong.
+  enum class Kind { separate, shared, split, supplementary };
   Kind kind = Kind::separate;
   std::string path;
   std::string build_id;

@@ -15,7 +15,7 @@ struct Input {
   // core, the copy has only the start.
   MappedFile file;
   std::time_t modified = 0;
-  bool is_whole = true;  // If not, it holds what came before the damage to its packing.
+  bool is_damaged = false;  // Its packing is wrong, and not merely cut short.
 };
 
 // Whether `path` is a regular file with a core in it, packed or not.

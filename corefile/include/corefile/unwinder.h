@@ -48,7 +48,7 @@ class Unwinder {
   std::optional<UnwindRule> described_rule(Address address) const;
   std::optional<UnwindRule> infer_rule(const StackFrame &frame, bool is_described) const;
   std::optional<Registers> interrupted_by(const StackFrame &frame) const;
-  bool starts_thread(const StackFrame &frame) const;
+  Function function_of(const StackFrame &frame) const;
 
   const Process &process_;
   // For frames that have made a call, and for interrupted ones.
