@@ -1,167 +1,238 @@
-#include <unistd.h>
+#include <fcntl.h>
 
 #include <CLI/CLI.hpp>
-#include <algorithm>
-#include <cerrno>
 #include <csignal>
 #include <cstdio>
-#include <cstdlib>
-#include <string_view>
-#include <system_error>
 
-#include "progress_line.h"
-#include "render/json.h"
-#include "render/terminal.h"
-#include "render/text.h"
-#include "snapshot/take_snapshot.h"
+#include "commands.h"
 
+namespace cli {
 namespace {
 
-enum ExitCode { reported = 0, unreadable_input = 1, wrong_usage = 2 };
+using Severity = inspector::Finding::Severity;
 
-struct InspectArguments {
-  std::string core;
-  std::optional<std::string> program;
-  std::optional<std::string> gpu_core;
-  bool json = false;
-  bool locals = false;
-  corefile::SearchPaths paths;
-  bool system_debug = false;
-  std::vector<std::string> views;
-  std::optional<int> tid;
-  inspector::TextOptions text;
+void add_core(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("CORE", arguments.core,
+                  "The core file, which may be compressed; - for standard input")
+      ->type_name("");
+  command.add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
+      ->type_name("");
+}
+
+void add_search_options(CLI::App &command, Arguments &arguments) {
+  CLI::App &group = *command.add_option_group("Finding files");
+  corefile::SearchPaths &search = arguments.search;
+  group
+      .add_option("--sysroot", search.sysroot,
+                  "The root of the machine or container that ran the program")
+      ->type_name("DIR");
+  group
+      .add_option("--search-dir", search.folders,
+                  "Also look for programs, libraries and debug files under this")
+      ->allow_extra_args(false)
+      ->type_name("DIR");
+  group.add_option("--source-map", "Sources that were built in OLD are now in NEW")
+      ->type_name("OLD=NEW")
+      ->expected(1)
+      ->take_all()
+      ->each([&search](const std::string &text) {
+        const std::size_t sign = text.find('=');
+        if (sign == 0 || sign >= text.size() - 1)
+          throw CLI::ValidationError(text + " is not OLD=NEW");
+        search.source_map.push_back({text.substr(0, sign), text.substr(sign + 1)});
+      });
+  group.add_flag("--debuginfod", search.use_debuginfod,
+                 "Ask the servers in DEBUGINFOD_URLS for missing files");
+  group.add_flag("--system-debug", arguments.system_debug,
+                 "Also read the debug files of system libraries, which is slow");
+}
+
+void add_format(CLI::App &formats, Arguments &arguments, const std::string &name, Format format,
+                const std::string &description) {
+  formats.add_flag_callback(name, [&arguments, format] { arguments.format = format; }, description);
+}
+
+// Returns the group of formats.
+CLI::App &add_report_options(CLI::App &command, Arguments &arguments) {
+  command.add_option("-o,--output", arguments.output, "Write the report to this file")
+      ->type_name("FILE");
+  command.add_flag("--full", arguments.text.full,
+                   "In text, leave out no row, however many there are");
+  command
+      .add_option_function<std::string>(
+          "--fail-on",
+          [&arguments](const std::string &name) {
+            arguments.fail_on = name == "error"     ? Severity::error
+                                : name == "warning" ? Severity::warning
+                                                    : Severity::note;
+          },
+          "Exit with 3 if a finding is at least this severe")
+      ->check(CLI::IsMember({"error", "warning", "note"}))
+      ->type_name("SEVERITY");
+  CLI::App &formats = *command.add_option_group("Instead of text")->require_option(0, 1);
+  add_format(formats, arguments, "--json", Format::json,
+             "JSON, as 'ompd-core schema' describes it");
+  add_format(formats, arguments, "--html", Format::html, "One page that needs nothing else");
+  return formats;
+}
+
+void describe_inspect(CLI::App &command, Arguments &arguments) {
+  add_core(command, arguments);
+  command.add_option("--gpu-core", arguments.gpu_core, "The CUDA core, if it is not beside CORE")
+      ->type_name("FILE");
+  command.add_flag("--locals", arguments.locals,
+                   "Show arguments and variables, which may be private");
+  command.add_flag("--raw-stacks", arguments.text.raw_stacks,
+                   "In text, show each thread's own stack, with the runtime's frames");
+  command.add_option("--view", arguments.views, "Show only these, separated by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars", "devices"}))
+      ->type_name("VIEW");
+  command.add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
+  CLI::App &formats = add_report_options(command, arguments);
+  add_format(formats, arguments, "--markdown", Format::markdown, "Markdown, for a bug report");
+  add_format(formats, arguments, "--sentry", Format::sentry, "An event for Sentry");
+  formats
+      .add_option("--dot", arguments.graph,
+                  "The wait-for graph or the graph of tasks, for Graphviz")
+      ->check(CLI::IsMember({"waits", "tasks"}))
+      ->type_name("GRAPH");
+  add_search_options(command, arguments);
+  command.callback([&arguments] {
+    if (!arguments.graph.empty()) arguments.format = Format::dot;
+    if (arguments.core.empty())
+      arguments.core = std::exchange(arguments.gpu_core, std::nullopt).value_or("");
+    if (arguments.core.empty()) throw CLI::RequiredError("CORE");
+  });
+}
+
+void describe_triage(CLI::App &command, Arguments &arguments) {
+  command.add_option("PATH", arguments.paths, "Cores, and folders to search for them")
+      ->required()
+      ->type_name("");
+  command.add_option("-j,--jobs", arguments.jobs, "Use this many processors instead of all")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  CLI::App &formats = add_report_options(command, arguments);
+  add_format(formats, arguments, "--jsonl", Format::json_lines,
+             "Each core's own JSON report, one to a line");
+  formats
+      .add_option("--parts", arguments.parts_folder,
+                  "Under mpirun or srun, write this copy's part into DIR, for merge")
+      ->type_name("DIR");
+  command.add_flag("--local", arguments.is_local,
+                   "Under mpirun or srun, each node has cores of its own under PATH");
+  command
+      .add_option_function<std::array<unsigned, 2>>(
+          "--part",
+          [&arguments](const std::array<unsigned, 2> &numbers) {
+            if (numbers[0] >= numbers[1])
+              throw CLI::ValidationError("--part counts from 0 up to one less than N");
+            arguments.part = {numbers[0], numbers[1]};
+          },
+          "Take share K of N, from 0, whatever a launcher says")
+      ->delimiter('/')
+      ->type_name("K/N");
+  add_search_options(command, arguments);
+}
+
+void describe_merge(CLI::App &command, Arguments &arguments) {
+  command.add_option("FILE", arguments.paths, "Results of triage --json, or folders of them")
+      ->required()
+      ->type_name("");
+  command.add_flag("--incomplete", arguments.accepts_gaps, "Go on even if some parts are missing");
+  add_report_options(command, arguments);
+}
+
+void describe_shrink(CLI::App &command, Arguments &arguments) {
+  add_core(command, arguments);
+  command.get_option("CORE")->required();
+  command.add_option("-o,--output", arguments.output, "The reduced core")
+      ->required()
+      ->type_name("OUT");
+  command.add_flag("--bundle", arguments.bundles,
+                   "Make OUT a folder with the core and the binaries that it needs");
+  command.add_flag("--locals", arguments.locals,
+                   "Also keep the variables that inspect --locals shows");
+  add_search_options(command, arguments);
+  command.footer("The stacks are kept, and they can hold private data.");
+}
+
+void describe_schema(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("OUTPUT", arguments.schema,
+                  "Of inspect --json, the default; of triage or merge; or of inspect --sentry")
+      ->check(CLI::IsMember({"report", "triage", "sentry"}))
+      ->type_name("");
+}
+
+struct Command {
+  const char *name;
+  const char *summary;
+  const char *usage;
+  void (*describe)(CLI::App &, Arguments &);
+  ExitCode (*run)(const Arguments &);
 };
 
-void complain(const std::string &message) {
-  std::fputs(("ompd-core: " + inspector::printable(message) + '\n').c_str(), stderr);
-}
-
-bool wants_colour() {
-  const char *no_colour = std::getenv("NO_COLOR");
-  const char *terminal = std::getenv("TERM");
-  return isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0') &&
-         (terminal == nullptr || std::string_view(terminal) != "dumb");
-}
-
-void check_written(bool succeeded) {
-  if (!succeeded)
-    throw std::system_error(errno, std::generic_category(), "cannot write the report");
-}
-
-void write_out(std::string_view text) {
-  check_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
-}
-
-ExitCode inspect(InspectArguments &arguments) {
-  if (arguments.core.empty())
-    arguments.core = std::exchange(arguments.gpu_core, std::nullopt).value_or("");
-  cli::ProgressLine progress;
-  const inspector::Snapshot snapshot = inspector::take_snapshot(
-      arguments.core,
-      {arguments.program, arguments.locals, arguments.gpu_core,
-       inspector::open_binaries(arguments.paths, arguments.system_debug, progress.of_bytes()),
-       progress.of_bytes()});
-  progress.clear();
-  const auto shows = [&](const char *name) {
-    return std::ranges::count(arguments.views, name) != 0;
-  };
-  inspector::View view{shows("threads"),      shows("regions"), shows("tasks"),  shows("icvs"),
-                       shows("control-vars"), std::nullopt,     shows("devices")};
-  if (arguments.tid) {
-    view.thread = inspector::ThreadId{*arguments.tid};
-    if (std::ranges::count(snapshot.threads, view.thread, &inspector::Thread::tid) == 0) {
-      complain("the core has no thread with tid " + std::to_string(*arguments.tid) +
-               "; '--view threads' lists them");
-      return wrong_usage;
-    }
-  }
-  inspector::Diagnosis diagnosis = inspector::diagnose(snapshot);
-  inspector::quote_sources(snapshot, diagnosis.findings);
-  arguments.text.colour = wants_colour();
-  if (arguments.json) {
-    inspector::render_json(snapshot, diagnosis, view, write_out);
-  } else {
-    write_out(inspector::render_text(snapshot, diagnosis.findings, view, arguments.text));
-  }
-  check_written(std::fflush(stdout) == 0);
-  return reported;
-}
+constexpr std::array commands{
+    Command{"inspect", "Report the cause, threads, teams and stacks in a core file", "CORE [EXE]",
+            describe_inspect, inspect},
+    Command{"triage", "Group many cores by their fault, the likely first cause first", "PATH...",
+            describe_triage, triage},
+    Command{"merge", "Join saved results of triage", "FILE...", describe_merge, merge},
+    Command{"shrink", "Write a small core that gives the same report", "CORE [EXE] -o OUT",
+            describe_shrink, shrink},
+    Command{"schema", "Print the JSON Schema of an output", "[report|triage|sentry]",
+            describe_schema, print_schema},
+};
 
 int run(int argc, char **argv) {
   CLI::App app("Says why an OpenMP program crashed or hung, from its core file.", "ompd-core");
   app.set_version_flag("--version", "ompd-core " OMPD_CORE_VERSION);
   app.require_subcommand(1);
-
-  InspectArguments arguments;
-  CLI::App *command =
-      app.add_subcommand("inspect", "Report the cause, threads, teams and stacks in a core file");
-  command
-      ->add_option("CORE", arguments.core,
-                   "The core file, which may be compressed; - for standard input")
-      ->type_name("");
-  command->add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
-      ->type_name("");
-  command->add_option("--gpu-core", arguments.gpu_core, "The CUDA core, if it is not beside CORE")
-      ->type_name("FILE");
-  command->add_flag("--json", arguments.json, "Write JSON instead of text");
-  command->add_flag("--locals", arguments.locals,
-                    "Show arguments and variables, which may be private");
-  command->add_flag("--full", arguments.text.full,
-                    "In text, leave out no row, however many there are");
-  command->add_flag("--raw-stacks", arguments.text.raw_stacks,
-                    "In text, show each thread's own stack, with the runtime's frames");
-  command->add_option("--view", arguments.views, "Show only these, separated by commas")
-      ->delimiter(',')
-      ->allow_extra_args(false)
-      ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars", "devices"}))
-      ->type_name("VIEW");
-  command->add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
-  command
-      ->add_option("--sysroot", arguments.paths.sysroot,
-                   "The root of the machine or container that ran the program")
-      ->type_name("DIR");
-  command
-      ->add_option("--search-dir", arguments.paths.folders,
-                   "Also look for programs, libraries and debug files under this")
-      ->allow_extra_args(false)
-      ->type_name("DIR");
-  command->add_option("--source-map", "Sources that were built in OLD are now in NEW")
-      ->type_name("OLD=NEW")
-      ->expected(1)
-      ->take_all()
-      ->each([&](const std::string &text) {
-        const std::size_t sign = text.find('=');
-        if (sign == 0 || sign >= text.size() - 1)
-          throw CLI::ValidationError(text + " is not OLD=NEW");
-        arguments.paths.source_map.push_back({text.substr(0, sign), text.substr(sign + 1)});
-      });
-  command->add_flag("--debuginfod", arguments.paths.use_debuginfod,
-                    "Ask the servers in DEBUGINFOD_URLS for missing files");
-  command->add_flag("--system-debug", arguments.system_debug,
-                    "Also read the debug files of system libraries, which is slow");
-
+  Arguments arguments;
+  // Describing every command would take a tenth of the time of a report.
+  const Command *chosen = nullptr;
+  for (const Command &command : commands) {
+    CLI::App &described = *app.add_subcommand(command.name, command.summary);
+    if (argc > 1 && std::string_view(argv[1]) == command.name)
+      (chosen = &command)->describe(described, arguments);
+  }
   try {
     app.parse(argc, argv);
-    if (arguments.core.empty() && !arguments.gpu_core) throw CLI::RequiredError("CORE");
+    if (chosen == nullptr) throw CLI::RequiredError("A command");
   } catch (const CLI::Success &request) {
     return app.exit(request);
   } catch (const CLI::ParseError &error) {
-    complain(std::string(error.what()) +
-             "; the usage is: ompd-core inspect [OPTIONS] CORE [EXE] (see --help)");
+    const Command &shown = chosen != nullptr ? *chosen : commands.front();
+    complain(std::string(error.what()) + "; the usage is: ompd-core " + shown.name + " [OPTIONS] " +
+             shown.usage + " (see --help)");
     return wrong_usage;
   }
-  return inspect(arguments);
+  return chosen->run(arguments);
+}
+
+// The kernel starts a core_pattern handler with only standard input. A file that took the number of
+// standard error would get the messages.
+void fill_standard_streams() {
+  for (int stream = 0; stream <= 2; ++stream) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
 }
 
 }  // namespace
+}  // namespace cli
 
 int main(int argc, char **argv) {
+  cli::fill_standard_streams();
   // A limit on file size is to give an error message.
   std::signal(SIGXFSZ, SIG_IGN);
   try {
-    return run(argc, argv);
+    return cli::run(argc, argv);
   } catch (const std::exception &error) {
-    complain(error.what());
-    return unreadable_input;
+    cli::complain(error.what());
+    return cli::unreadable_input;
   }
 }

@@ -1,5 +1,7 @@
 ompd_core = executable(
   'ompd-core',
+  'commands.cpp',
+  'destination.cpp',
   'main.cpp',
   'progress_line.cpp',
   cpp_args: version_define,

@@ -27,6 +27,10 @@ void ProgressLine::clear() {
   if (is_shown_) show("");
 }
 
+void ProgressLine::show_files(std::size_t done, std::size_t total) {
+  if (is_due()) show(std::to_string(done) + " of " + std::to_string(total) + " files");
+}
+
 corefile::Progress ProgressLine::of_bytes() {
   return [this](std::string_view work, std::uint64_t done, std::uint64_t total) {
     if (!is_due()) return;

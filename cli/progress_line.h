@@ -16,6 +16,7 @@ class ProgressLine {
   ~ProgressLine() { clear(); }
 
   corefile::Progress of_bytes();
+  void show_files(std::size_t done, std::size_t total);
   void clear();
 
  private:

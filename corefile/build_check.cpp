@@ -12,7 +12,7 @@ bool has_same_dynamic_section(const CoreFile &core, const ElfImage &image, std::
   if (core.segment_at(start) == nullptr) return false;
   const Encoding encoding = image.encoding();
   const Bytes own = slice(image.bytes(), dynamic->p_offset, dynamic->p_filesz);
-  const Bytes loaded = core.stored_from(start);
+  const Bytes loaded = core.stored_from(start, own.size());
   for (std::uint64_t index = 0; encoding.word(own, index + 1) && encoding.word(loaded, index + 1);
        index += 2) {
     const std::uint64_t tag = *encoding.word(own, index);
@@ -32,7 +32,7 @@ Module::FileStatus check_build(const CoreFile &core, const Module &module, const
   const ElfHeaders &headers = image.headers();
   if (&find_architecture(headers.file.e_machine, headers.encoding) != &core.architecture())
     return other_build;
-  const auto loaded = ElfHeaders::parse(core.stored_from(module.range.start));
+  const auto loaded = core.headers_at(module.range.start);
   if (loaded && !loaded->same_build(headers)) return other_build;
   if (loaded && !loaded->build_id.empty()) return found;
 

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <ranges>
+#include <set>
 
 #include "corefile/ranges.h"
 #include "dwarf_names.h"
@@ -122,11 +123,34 @@ std::vector<SourceFrame> CompileUnit::frames_at(LinkAddress address) {
   for (; !chain.empty(); chain.pop_back()) {
     SourceFrame &frame = frames.emplace_back();
     frame.at = at;
+    frame.at.ordinal = ordinal_of(at, chain.front());
     frame.inlined = chain.size() > 1;
     describe(chain.back(), frame);
     at = line_attribute(chain.back(), DW_AT_call_file, DW_AT_call_line);
   }
   return frames;
+}
+
+unsigned CompileUnit::ordinal_of(const SourceLine &place, Dwarf_Die function) {
+  const auto [entry, is_new] = lines_.try_emplace(function.addr);
+  if (is_new) {
+    std::set<std::pair<const char *, int>> seen;
+    for (const auto range : code_ranges(function)) {
+      for (const LineTable::Row &row : LineTable(unit_).rows_in(range)) {
+        if (int line = 0; dwarf_lineno(row.line, &line) == 0 && line != 0)
+          seen.emplace(dwarf_linesrc(row.line, nullptr, nullptr), line);
+      }
+    }
+    for (auto next = seen.begin(); next != seen.end();) {
+      const char *file = next->first;
+      std::vector<unsigned> &lines = entry->second[full_path(file)];
+      for (; next != seen.end() && next->first == file; ++next)
+        lines.push_back(static_cast<unsigned>(next->second));
+      std::ranges::sort(lines);
+    }
+  }
+  const std::vector<unsigned> &lines = entry->second[place.file];
+  return static_cast<unsigned>(std::ranges::lower_bound(lines, place.line) - lines.begin());
 }
 
 void CompileUnit::describe(Dwarf_Die function, SourceFrame &frame) {

@@ -53,48 +53,81 @@ ElfHeaders headers_of(const Input &input) {
 
 CoreFile::CoreFile(Input input) : CoreFile(headers_of(input), input) {}
 
-CoreFile::CoreFile(const ElfHeaders &headers, Input &input)
+CoreFile::CoreFile(ElfHeaders headers, Input &input)
     : Memory(headers.encoding),
       input_(std::move(input)),
-      architecture_(&find_architecture(headers.file.e_machine, headers.encoding)),
-      expected_size_(headers.promised_size()) {
-  const Bytes bytes = input_.file.bytes();
+      headers_(std::move(headers)),
+      architecture_(&find_architecture(headers_.file.e_machine, encoding())) {
   notes_.code_mask = architecture_->code_mask;
   std::uint64_t note_bytes = 0;
-  for (const Elf64_Phdr &header : headers.segments) {
-    const Bytes stored = slice(bytes, header.p_offset, header.p_filesz);
+  for (const Elf64_Phdr &header : headers_.segments) {
+    const Bytes stored = slice(bytes(), header.p_offset, header.p_filesz);
     if (header.p_type == PT_NOTE) {
       // Segments that overlap could otherwise multiply the work.
       note_bytes += stored.size();
-      if (note_bytes <= bytes.size()) read_core_notes(stored, *architecture_, encoding(), notes_);
+      if (note_bytes <= bytes().size()) read_core_notes(stored, *architecture_, encoding(), notes_);
     } else if (header.p_type == PT_LOAD && header.p_memsz != 0) {
-      segments_.push_back({{Address{header.p_vaddr}, header.p_memsz},
-                           slice(stored, 0, header.p_memsz),
-                           (header.p_flags & PF_X) != 0,
-                           (header.p_flags & PF_R) != 0,
-                           (header.p_flags & PF_W) != 0});
+      add_segment(header, slice(stored, 0, header.p_memsz));
     }
   }
   if (notes_.threads.empty()) throw cut_too_short(input_.name);
+  if (notes_.reduction && notes_.reduction->version != Reduction::present_version)
+    throw InputError(input_.name + " was reduced by a later release of ompd-core; use that one");
+  if (notes_.reduction && bytes().size() < headers_.promised_size()) notes_.reduction.reset();
   sort_by_start(segments_);
+  sort_by_start(pieces_);
   sort_by_start(notes_.mappings);
 }
 
-const CoreFile::Segment *CoreFile::segment_at(Address address) const {
-  if (last_found_ != nullptr && last_found_->range.contains(address)) return last_found_;
-  const Segment *found = find_containing(segments_, address);
-  if (found != nullptr) last_found_ = found;
-  return found;
+void CoreFile::add_segment(const Elf64_Phdr &header, Bytes stored) {
+  const Address start{header.p_vaddr};
+  if (!stored.empty()) pieces_.push_back({{start, stored.size()}, stored.data()});
+  // A reduced core has a mapping in several parts, which all give its start as their physical
+  // address.
+  if (notes_.reduction && !segments_.empty() &&
+      segments_.back().range.start.value == header.p_paddr &&
+      segments_.back().range.end() == start) {
+    segments_.back().range.size += header.p_memsz;
+  } else {
+    segments_.push_back({{start, header.p_memsz},
+                         (header.p_flags & PF_X) != 0,
+                         (header.p_flags & PF_R) != 0,
+                         (header.p_flags & PF_W) != 0});
+  }
 }
 
-Bytes CoreFile::stored_from(Address address) const {
-  const Segment *segment = segment_at(address);
-  return segment != nullptr ? slice(segment->stored, address - segment->range.start) : Bytes{};
+const CoreFile::Segment *CoreFile::segment_at(Address address) const {
+  return find_containing(segments_, address);
+}
+
+Bytes CoreFile::stored_from(Address address, std::uint64_t size) const {
+  const Piece *piece = last_found_ != nullptr && last_found_->range.contains(address)
+                           ? last_found_
+                           : find_containing(pieces_, address);
+  if (piece == nullptr) return {};
+  last_found_ = piece;
+  const Bytes stored = slice({piece->data, piece->range.size}, address - piece->range.start, size);
+  if (input_.keeps_reads) reads_.add({address, stored.size()});
+  return stored;
+}
+
+std::vector<Range<Address>> CoreFile::stored_in(Range<Address> range) const {
+  std::vector<Range<Address>> parts;
+  auto piece = std::ranges::upper_bound(pieces_, range.start, {},
+                                        [](const Piece &one) { return one.range.start; });
+  if (piece != pieces_.begin()) --piece;
+  for (; piece != pieces_.end() && piece->range.start < range.end(); ++piece) {
+    const Address start =
+        std::max({piece->range.start, range.start, parts.empty() ? Address{} : parts.back().end()});
+    const Address end = std::min(piece->range.end(), range.end());
+    if (start < end) parts.push_back({start, end - start});
+  }
+  return parts;
 }
 
 bool CoreFile::read(Address address, std::span<std::byte> out) const {
   while (!out.empty()) {
-    const Bytes part = slice(stored_from(address), 0, out.size());
+    const Bytes part = stored_from(address, out.size());
     if (part.empty()) return false;
     std::memcpy(out.data(), part.data(), part.size());
     out = out.subspan(part.size());

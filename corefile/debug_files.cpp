@@ -11,9 +11,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path folder_of(const ElfFile &file) {
+// Links under the sysroot have been followed already.
+fs::path folder_of(const ElfFile &file, const SearchPaths &paths) {
   std::error_code failure;
-  return fs::canonical(file.path(), failure).parent_path();
+  const bool is_inside = !paths.sysroot.empty() && file.path().starts_with(paths.sysroot + '/');
+  return (is_inside ? fs::path(file.path()) : fs::canonical(file.path(), failure)).parent_path();
 }
 
 }  // namespace
@@ -23,6 +25,7 @@ void DebugFiles::find(MissingDebugFile wanted, const std::vector<std::string> &p
   const bool is_found = search_.find(
       FileSearch::Kind::debug_information, places, wanted.build_id, [&](const std::string &path) {
         const bool is_accepted = accept(path);
+        if (is_accepted) used_.insert(path);
         wanted.found_other_build =
             wanted.found_other_build ||
             (!is_accepted && fs::path(path).filename() == fs::path(wanted.path).filename());
@@ -40,7 +43,7 @@ const ElfFile *DebugFiles::separate() {
   const fs::path name =
       link != nullptr ? fs::path(link).filename() : fs::path(loaded_from_ + ".debug").filename();
   const std::string id = to_hex(image_.headers().build_id);
-  const fs::path folder = folder_of(image_);
+  const fs::path folder = folder_of(image_, search_.paths());
   find({MissingDebugFile::Kind::separate, link != nullptr ? name : "", id},
        {folder / name, folder / ".debug" / name,
         search_.paths().in_sysroot("/usr/lib/debug" /
@@ -86,7 +89,7 @@ std::unique_ptr<ElfFile> DebugFiles::shared_by(const ElfFile &owner) {
   const std::string id = to_hex(slice(link, path.native().size() + 1));
   std::unique_ptr<ElfFile> found;
   if (id.empty()) return found;
-  const fs::path folder = folder_of(owner);
+  const fs::path folder = folder_of(owner, search_.paths());
   find({MissingDebugFile::Kind::shared, path, id},
        {path.is_absolute() ? search_.paths().in_sysroot(path) : std::string(folder / path),
         folder / path.filename()},
@@ -99,18 +102,23 @@ std::unique_ptr<ElfFile> DebugFiles::shared_by(const ElfFile &owner) {
 }
 
 bool DebugFiles::find_package(const FileSearch::Accept &accept) {
-  std::vector<std::string> places{folder_of(image_) / fs::path(loaded_from_ + ".dwp").filename(),
-                                  image_.path() + ".dwp",
-                                  search_.paths().in_sysroot(loaded_from_ + ".dwp")};
+  std::vector<std::string> places{
+      folder_of(image_, search_.paths()) / fs::path(loaded_from_ + ".dwp").filename(),
+      image_.path() + ".dwp", search_.paths().in_sysroot(loaded_from_ + ".dwp")};
   if (const ElfFile *file = separate()) places.push_back(file->path() + ".dwp");
-  return search_.find(FileSearch::Kind::debug_information, places, "", accept);
+  return search_.find(FileSearch::Kind::debug_information, places, "",
+                      [&](const std::string &path) {
+                        const bool is_accepted = accept(path);
+                        if (is_accepted) used_.insert(path);
+                        return is_accepted;
+                      });
 }
 
 void DebugFiles::find_split(const std::string &path, const FileSearch::Accept &accept) {
   const std::string renamed = search_.paths().renamed(path);
   find({MissingDebugFile::Kind::split, path, ""},
        {renamed != path ? renamed : search_.paths().in_sysroot(path),
-        folder_of(image_) / fs::path(path).filename()},
+        folder_of(image_, search_.paths()) / fs::path(path).filename()},
        accept);
 }
 

@@ -16,7 +16,9 @@ constexpr std::size_t indexed_file_limit = 1U << 20U;
 std::string checked_folder(const std::string &path) {
   std::error_code failure;
   if (!fs::is_directory(path, failure)) throw InputError(path + " is not a folder; check the path");
-  return fs::canonical(path);
+  // Links stay, since one such as /proc/PID/root leads to more than its text says.
+  const std::string folder = fs::absolute(path);
+  return folder.substr(0, folder.find_last_not_of('/') + 1);
 }
 
 // Empty for anything but a program, a library or their debug information.
@@ -36,13 +38,17 @@ std::string build_id_of(const std::string &path) {
 FileSearch::FileSearch(SearchPaths paths, Progress progress)
     : paths_(std::move(paths)), progress_(std::move(progress)) {
   if (!paths_.sysroot.empty()) paths_.sysroot = checked_folder(paths_.sysroot);
-  if (paths_.sysroot == "/") paths_.sysroot.clear();
+
   for (std::string &folder : paths_.folders) folder = checked_folder(folder);
   for (auto &entry : paths_.source_map) entry.to = fs::absolute(entry.to).lexically_normal();
   if (paths_.use_debuginfod) debuginfod_ = std::make_unique<Debuginfod>(progress_);
 }
 
 FileSearch::~FileSearch() = default;
+
+void FileSearch::add_folder(const std::string &folder) {
+  if (std::ranges::count(paths_.folders, folder) == 0) paths_.folders.push_back(folder);
+}
 
 const FileSearch::Index &FileSearch::index_of(const std::string &folder, bool with_subfolders) {
   const auto [entry, is_new] = indices_.try_emplace({folder, with_subfolders});

@@ -107,12 +107,27 @@ Input Input::open(const std::string &path, const Progress &progress) {
                   : unpack(file, name, status.st_mtime, progress);
 }
 
-bool is_core_file(const std::string &path) {
-  try {
-    return has_core_header(Stream(open_file(path)).start(sizeof(Elf64_Ehdr)));
-  } catch (const InputError &) {
-    return false;
+Contents contents_of(const std::string &path) {
+  const Descriptor file = open_file(path);
+  std::vector<std::byte> start(sizeof(Elf64_Ehdr));
+  start.resize(static_cast<std::size_t>(
+      std::max<ssize_t>(pread(file.get(), start.data(), start.size(), 0), 0)));
+  if (!has_elf_magic(start)) {
+    Stream stream(file);
+    start = stream.start(sizeof(Elf64_Ehdr));
+    if (stream.has_failed() && start.empty()) return Contents::damaged;
   }
+  if (!has_elf_magic(start)) return Contents::other;
+  if (has_core_header(start)) return Contents::core;
+  const auto is_one_or_two = [&](std::size_t at) {
+    return value_at<std::uint8_t>(start, at).value_or(0) - 1U < 2;
+  };
+  const unsigned type = encoding_of(start)
+                            .integer<std::uint16_t>(start, offsetof(Elf64_Ehdr, e_type))
+                            .value_or(ET_NONE);
+  const bool is_sound = start.size() >= sizeof(Elf64_Ehdr) && is_one_or_two(EI_CLASS) &&
+                        is_one_or_two(EI_DATA) && type >= ET_REL && type <= ET_DYN;
+  return is_sound ? Contents::other : Contents::damaged;
 }
 
 }  // namespace corefile

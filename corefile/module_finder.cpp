@@ -24,6 +24,8 @@ class ModuleFinder {
       : core_(core), notes_(core.notes()), given_(std::move(given_program)), binaries_(binaries) {}
 
   std::vector<Module> find() && {
+    if (notes_.reduction && notes_.reduction->is_bundled)
+      binaries_.search().add_folder(folder_of(core_.name()));
     add_mapped_files();
     add_vdso();
     if (notes_.mappings.empty()) add_unmapped_executable();
@@ -55,7 +57,7 @@ class ModuleFinder {
       if (mapping.file_offset != 0 || (!modules_.empty() && start < modules_.back().range.end())) {
         continue;
       }
-      const Bytes stored = core_.stored_from(start);
+      const Bytes stored = core_.stored_from(start, SELFMAG);
       if (!stored.empty() && !has_elf_magic(stored)) continue;
       Module module = make_module(mapping.path, {start, mappings.back().range.end() - start});
       const bool is_known_data =
@@ -83,7 +85,7 @@ class ModuleFinder {
     if (!start) return;
     Module module;
     module.path = "[vdso]";
-    if (!attach_bytes(module, slice(core_.stored_from(*start), 0, vdso_size_limit))) return;
+    if (!attach_bytes(module, core_.stored_from(*start, vdso_size_limit))) return;
     place(module, *start, module.image->headers());
     modules_.push_back(std::move(module));
     sort_by_start(modules_);
@@ -175,7 +177,7 @@ class ModuleFinder {
 
   std::optional<ElfHeaders> headers_of(const Module &module) const {
     if (module.image) return module.image->headers();
-    return ElfHeaders::parse(core_.stored_from(module.range.start));
+    return core_.headers_at(module.range.start);
   }
 
   static void place(Module &module, Address start, const ElfHeaders &headers) {
@@ -186,7 +188,7 @@ class ModuleFinder {
   }
 
   void attach_file(Module &module) const {
-    const auto loaded = ElfHeaders::parse(core_.stored_from(module.range.start));
+    const auto loaded = core_.headers_at(module.range.start);
     const std::string build_id = loaded ? to_hex(loaded->build_id) : "";
     const auto take = [&](const std::shared_ptr<const ElfImage> &image) {
       module.file_status = check_build(core_, module, *image);

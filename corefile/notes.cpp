@@ -23,6 +23,13 @@ class NoteReader {
 
   void read(std::string_view owner, std::uint32_t type, Bytes body) {
     if (owner == "LINUX" && architecture_.elf_machine == EM_AARCH64) read_arm_note(type, body);
+    if (owner == Reduction::owner && type == Reduction::type) {
+      const auto number = [&](std::uint64_t index) {
+        return encoding_.number(body, 8 * index, 8).value_or(0);
+      };
+      notes_.reduction = {number(0), number(1), number(2), (number(3) & 1U) != 0,
+                          (number(3) & 2U) != 0};
+    }
     if (owner != "CORE") return;
     switch (type) {
     case NT_PRSTATUS: read_status(body); break;

@@ -10,7 +10,7 @@ namespace corefile {
 namespace {
 
 Input checked_order(Input core, const std::optional<std::string> &program_path) {
-  if (!program_path || !is_core_file(*program_path)) return core;
+  if (!program_path || contents_of(*program_path) != Contents::core) return core;
   if (has_core_header(core.file.bytes())) {
     throw InputError(*program_path + " is a core file too; name one core, then its program");
   }
@@ -90,18 +90,18 @@ std::optional<Address> Process::address_of(const Module &module, const Symbol &s
   return *block + symbol.range.start.value;
 }
 
-std::vector<std::string> Process::environment() const {
+std::vector<Address> Process::environment() const {
   constexpr std::size_t variable_limit = 65536;
-  constexpr std::size_t length_limit = 4096;
+
   const Module *module = defining_module("__environ");
   if (module == nullptr) return {};
   const Address list = pointer(module->to_process(module->symbol_named("__environ")->range.start))
                            .value_or(Address{});
-  std::vector<std::string> entries;
+  std::vector<Address> entries;
   for (std::size_t index = 0; list && index < variable_limit; ++index) {
     const auto entry = pointer(list + index * encoding().word_size);
     if (!entry || !*entry) break;
-    if (auto text = string(*entry, length_limit)) entries.push_back(std::move(*text));
+    entries.push_back(*entry);
   }
   return entries;
 }

@@ -9,11 +9,6 @@
 namespace corefile {
 namespace {
 
-void append(std::string &out, Encoding encoding, std::uint64_t value, unsigned size) {
-  for (unsigned index = 0; index < size; ++index)
-    out += static_cast<char>(value >> 8 * (encoding.is_big_endian ? size - 1 - index : index));
-}
-
 void append_leb128(std::string &out, unsigned value) {
   for (; value >= 0x80; value >>= 7U) out += static_cast<char>(value | 0x80U);
   out += static_cast<char>(value);
@@ -46,10 +41,10 @@ Dwarf_Die SplitUnit::open_skeleton(const std::string &split_path) {
   const Encoding encoding = model_.encoding();
   const bool is_standard = version_ >= 5;
   std::string body;
-  append(body, encoding, version_, 2);
+  encoding.append(body, version_, 2);
   if (is_standard) body += {DW_UT_skeleton, static_cast<char>(address_size_)};
-  append(body, encoding, 0, 4);
-  append(body, encoding, is_standard ? id_ : address_size_, is_standard ? 8 : 1);
+  encoding.append(body, 0, 4);
+  encoding.append(body, is_standard ? id_ : address_size_, is_standard ? 8 : 1);
   body += '\1';
   abbreviations_ = {1, static_cast<char>(is_standard ? DW_TAG_skeleton_unit : DW_TAG_compile_unit),
                     DW_CHILDREN_no};
@@ -66,11 +61,11 @@ Dwarf_Die SplitUnit::open_skeleton(const std::string &split_path) {
   }
   if (!split_path.empty()) {
     declare(DW_AT_GNU_dwo_id, DW_FORM_data8);
-    append(body, encoding, id_, 8);
+    encoding.append(body, id_, 8);
   }
   if (Dwarf_Addr base = 0; dwarf_lowpc(&original_, &base) == 0) {
     declare(DW_AT_low_pc, DW_FORM_addr);
-    append(body, encoding, base, std::min(unsigned{address_size_}, 8U));
+    encoding.append(body, base, std::min(unsigned{address_size_}, 8U));
   }
   for (const unsigned name :
        {DW_AT_stmt_list, DW_AT_addr_base, DW_AT_GNU_addr_base, DW_AT_GNU_ranges_base}) {
@@ -78,11 +73,11 @@ Dwarf_Die SplitUnit::open_skeleton(const std::string &split_path) {
     Dwarf_Word offset = 0;
     if (dwarf_formudata(dwarf_attr(&original_, name, &attribute), &offset) != 0) continue;
     declare(name, DW_FORM_sec_offset);
-    append(body, encoding, offset, 4);
+    encoding.append(body, offset, 4);
   }
   abbreviations_.append(3, '\0');
   info_.clear();
-  append(info_, encoding, body.size(), 4);
+  encoding.append(info_, body.size(), 4);
   info_ += body;
 
   sections_[".debug_info"] = bytes_of(info_);
@@ -118,7 +113,7 @@ bool SplitUnit::join(const DwarfPackage &package) {
   std::string offsets(as_text(slice(old_offsets, 0, version_ >= 5 ? 2 * offset_size_ : 0)));
   while (const auto offset = encoding.number(old_offsets, offsets.size(), offset_size_)) {
     if (strings.size() > 2 * all_strings.size()) return false;
-    append(offsets, encoding, strings.size(), offset_size_);
+    encoding.append(offsets, strings.size(), offset_size_);
     (strings += string_at(all_strings, *offset)) += '\0';
   }
   parts[".debug_str_offsets.dwo"] = bytes_of(offsets);

@@ -128,7 +128,9 @@ class Decoder : public Steps {
     case 13:
       compute(Operation::add, rt(), ra(), constant(immediate()));
       return record(rt(), opcode == 13);
-    case 14: return load_address(rt(), place(immediate()));
+    case 14:
+      return bits(20, 16) == 0 ? move(rt(), constant(immediate()))
+                               : load_address(rt(), place(immediate()));
     case 15: return load_address(rt(), place(immediate() << 16U));
     case 16: return conditional(constant(here + (immediate() & ~ones(2))), Kind::jump);
     case 17: clobber(in_register(arguments[0])).sets_flags = true; return;

@@ -1,5 +1,18 @@
 json = dependency('nlohmann_json')
 
+fs = import('fs')
+configure_file(
+  input: 'embedded_files.h.in',
+  output: 'embedded_files.h',
+  configuration: {
+    'page_css': fs.read('render/page.css'),
+    'page_js': fs.read('render/page.js'),
+    'report_schema': fs.read('../docs/report.schema.json'),
+    'triage_schema': fs.read('../docs/triage.schema.json'),
+    'sentry_schema': fs.read('../docs/sentry.schema.json'),
+  },
+)
+
 inspector_include = include_directories('.')
 inspector = declare_dependency(
   include_directories: inspector_include,
@@ -26,20 +39,34 @@ inspector = declare_dependency(
     'diagnosis/straggler.cpp',
     'diagnosis/structure.cpp',
     'diagnosis/unfulfilled_event.cpp',
+    'diagnosis/verdict.cpp',
     'diagnosis/wait_graph.cpp',
+    'output/output_file.cpp',
     'render/columns.cpp',
     'render/devices.cpp',
+    'render/dot.cpp',
+    'render/finding_json.cpp',
     'render/findings.cpp',
     'render/folded_tree.cpp',
+    'render/html.cpp',
+    'render/html_page.cpp',
     'render/json.cpp',
+    'render/markdown.cpp',
     'render/region_tree.cpp',
+    'render/sentry.cpp',
     'render/stack_list.cpp',
+    'render/svg.cpp',
     'render/tables.cpp',
+    'render/task_graph.cpp',
     'render/task_tree.cpp',
     'render/terminal.cpp',
     'render/text.cpp',
+    'render/triage_report.cpp',
     'render/values.cpp',
+    'render/wait_for_graph.cpp',
     'render/words.cpp',
+    'shrink/kept_memory.cpp',
+    'shrink/shrink.cpp',
     'snapshot/aborts.cpp',
     'snapshot/construct_reader.cpp',
     'snapshot/directives.cpp',
@@ -71,6 +98,12 @@ inspector = declare_dependency(
     'text/devices.cpp',
     'text/phrases.cpp',
     'text/places.cpp',
+    'triage/call_tree.cpp',
+    'triage/launcher.cpp',
+    'triage/run_triage.cpp',
+    'triage/triage.cpp',
+    'triage/triage_json.cpp',
+    'triage/workers.cpp',
     dependencies: [corefile, libompd, json],
   ),
 )

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "snapshot/mpi.h"
+
 namespace inspector {
 namespace {
 
@@ -61,9 +63,10 @@ bool is_system_library(const corefile::Module &module) {
        "librt.so",     "ld-linux",  "ld-2.",      "ld64.so",       "ld-musl",     "[vdso]",
        "libgcc_s",     "libstdc++", "libc++",     "libunwind",     "libgfortran", "libquadmath",
        "libomptarget", "libffi.so", "libcuda.so", "libgomp-plugin"});
-  return !module.is_executable && std::ranges::any_of(prefixes, [&](std::string_view prefix) {
-    return module.file_name().starts_with(prefix);
-  });
+  return !module.is_executable && (is_mpi_library(module.file_name()) ||
+                                   std::ranges::any_of(prefixes, [&](std::string_view prefix) {
+                                     return module.file_name().starts_with(prefix);
+                                   }));
 }
 
 }  // namespace inspector

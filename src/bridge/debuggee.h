@@ -61,7 +61,7 @@ class Debuggee {
   std::unordered_map<corefile::Address, ThreadContext *> by_record_;
 };
 
-// The C and language libraries, the loader and the vDSO: never where the user's fault is.
+// The C, language and MPI libraries, the loader and the vDSO: never where the user's fault is.
 bool is_system_library(const corefile::Module &module);
 
 }  // namespace inspector

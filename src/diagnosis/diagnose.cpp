@@ -63,7 +63,8 @@ Diagnosis diagnose(const Snapshot &snapshot) {
   for (const auto rule : rules) rule({snapshot, graph, narrator}, findings);
   findings = without_repeats(std::move(findings));
   std::ranges::stable_sort(findings, {}, &Finding::severity);
-  return {std::move(findings), holders.all()};
+  Verdict verdict = judge(snapshot, findings);
+  return {std::move(findings), holders.all(), std::move(verdict)};
 }
 
 }  // namespace inspector

@@ -2,12 +2,14 @@
 
 #include "diagnosis/finding.h"
 #include "diagnosis/lock_holders.h"
+#include "diagnosis/verdict.h"
 
 namespace inspector {
 
 struct Diagnosis {
   Findings findings;              // Most important first.
   std::vector<Holding> holdings;  // In step with the snapshot's locks.
+  Verdict verdict;
 };
 
 Diagnosis diagnose(const Snapshot &snapshot);

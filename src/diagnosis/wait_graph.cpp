@@ -37,7 +37,7 @@ class WaitGraph::Builder {
     for (LockId lock = 0; lock < snapshot_.locks.size(); ++lock) add_lock(lock);
     add_tasks();
     for (const Thread &thread : snapshot_.threads) {
-      if (thread.wait && thread.wait->is_blocked) add_wait(thread);
+      if (is_blocked(thread)) add_wait(thread);
     }
   }
 
@@ -124,9 +124,12 @@ class WaitGraph::Builder {
     }
   }
 
-  static bool is_blocked_in(const Thread &thread, RegionId region, Wait::Kind kind) {
-    return thread.wait && thread.wait->is_blocked && thread.wait->kind == kind &&
-           thread.openmp->region == region;
+  bool is_blocked(const Thread &thread) const {
+    return thread.wait && (thread.wait->is_blocked || graph_.waits_ == Waits::all);
+  }
+
+  bool is_blocked_in(const Thread &thread, RegionId region, Wait::Kind kind) const {
+    return is_blocked(thread) && thread.wait->kind == kind && thread.openmp->region == region;
   }
 
   // Those at another barrier are the last to be blamed.
@@ -183,8 +186,8 @@ class WaitGraph::Builder {
   std::map<RegionId, NodeId> turns_;
 };
 
-WaitGraph::WaitGraph(const Snapshot &snapshot, const LockHolders &holders)
-    : snapshot_(snapshot), holders_(holders) {
+WaitGraph::WaitGraph(const Snapshot &snapshot, const LockHolders &holders, Waits waits)
+    : snapshot_(snapshot), holders_(holders), waits_(waits) {
   if (std::ranges::none_of(snapshot.threads, [](const Thread &thread) {
         return thread.wait && thread.wait->is_blocked;
       }))

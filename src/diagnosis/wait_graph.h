@@ -28,9 +28,13 @@ class WaitGraph {
     std::vector<const Thread *> stuck;  // Those in the cycle too.
   };
 
-  WaitGraph(const Snapshot &snapshot, const LockHolders &holders);
+  // Only the waits that are sure to last can show that a thread is stuck.
+  enum class Waits { sure, all };
+
+  WaitGraph(const Snapshot &snapshot, const LockHolders &holders, Waits waits = Waits::sure);
 
   const Node &operator[](NodeId id) const { return nodes_[id]; }
+  std::size_t size() const { return nodes_.size(); }
   const std::vector<Cause> &causes() const { return causes_; }
   const Holding &holding(LockId lock) const { return holders_.all()[lock]; }
   bool is_stuck(const Thread &thread) const;
@@ -43,6 +47,7 @@ class WaitGraph {
 
   const Snapshot &snapshot_;
   const LockHolders &holders_;
+  Waits waits_;
   std::vector<Node> nodes_;  // The threads come first.
   std::vector<bool> is_stuck_;
   std::vector<Cause> causes_;

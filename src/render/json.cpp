@@ -2,59 +2,18 @@
 
 #include <algorithm>
 #include <array>
-#include <nlohmann/json.hpp>
 #include <utility>
 
+#include "render/finding_json.h"
 #include "render/words.h"
 
 namespace inspector {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int schema_version = 1;
 
-struct Member {
-  const char *key;
-  mutable Json value;
-};
-
-// Several times faster than the library's own braces, which make an array of each pair first.
-Json object(std::initializer_list<Member> members) {
-  Json::object_t result;
-  result.reserve(members.size());
-  for (const Member &member : members) result.emplace_back(member.key, std::move(member.value));
-  return result;
-}
-
-template <class T>
-Json or_null(const std::optional<T> &value) {
-  return value ? Json(*value) : Json();
-}
-Json or_null(const std::string &text) { return text.empty() ? Json() : Json(text); }
-Json line_or_null(unsigned line) { return line == 0 ? Json() : Json(line); }
-
-template <class Enum, class... Names>
-const char *name_of(Enum value, Names... names) {
-  return std::array{names...}.at(static_cast<std::size_t>(value));
-}
-
-const char *name_of(Provenance provenance) {
+const char *provenance_name(Provenance provenance) {
   return name_of(provenance, "read", "inferred", "unknown");
-}
-
-template <class Items, class Convert>
-Json array_of(const Items &items, Convert convert) {
-  Json array = Json::array();
-  for (const auto &item : items) array.push_back(convert(item));
-  return array;
-}
-
-Json location_json(const Location &location) {
-  if (!location.known()) return nullptr;
-  return object({{"file", or_null(location.file)},
-                 {"line", line_or_null(location.line)},
-                 {"function", or_null(location.function)}});
 }
 
 Json body_json(const Site &site) {
@@ -108,27 +67,9 @@ Json openmp_json(const OpenMpThread &openmp) {
        {"wait_id", address_json(openmp.wait_id)},
        {"icvs", icvs_json(openmp.icvs)},
        {"provenance",
-        object({{"region", name_of(placed ? Provenance::read : Provenance::unknown)},
-                {"state", name_of(openmp.state == "undefined" ? Provenance::unknown
-                                                              : Provenance::inferred)}})}});
-}
-
-Json finding_json(const Finding &finding) {
-  std::string message = finding.title + '.';
-  for (const std::string &detail : finding.details) message += '\n' + detail;
-  return object({{"kind", finding.kind},
-                 {"severity", name_of(finding.severity, "error", "warning", "note")},
-                 {"confidence", finding.is_certain ? "certain" : "likely"},
-                 {"tids", finding.tids},
-                 {"held_up_tids", finding.held_up},
-                 {"locations", array_of(finding.places,
-                                        [](const Finding::Place &place) {
-                                          Json location = location_json(place.location);
-                                          location["source"] = or_null(place.source);
-                                          return location;
-                                        })},
-                 {"message", message},
-                 {"advice", finding.advice}});
+        object({{"region", provenance_name(placed ? Provenance::read : Provenance::unknown)},
+                {"state", provenance_name(openmp.state == "undefined" ? Provenance::unknown
+                                                                      : Provenance::inferred)}})}});
 }
 
 Json lock_json(const Snapshot &snapshot, const Lock &lock, const Holding &holding) {
@@ -142,9 +83,10 @@ Json lock_json(const Snapshot &snapshot, const Lock &lock, const Holding &holdin
        {"holder", holder != nullptr ? Json(holder->tid) : or_null(lock.recorded_holder)},
        {"held_since",
         taken != nullptr ? location_json(snapshot.frames[taken->since()].location) : Json()},
-       {"provenance", object({{"holder", name_of(holding.is_recorded ? Provenance::read
-                                                 : holder != nullptr ? Provenance::inferred
-                                                                     : Provenance::unknown)}})}});
+       {"provenance",
+        object({{"holder", provenance_name(holding.is_recorded ? Provenance::read
+                                           : holder != nullptr ? Provenance::inferred
+                                                               : Provenance::unknown)}})}});
 }
 
 Json loop_json(const Loop &loop) {
@@ -198,24 +140,25 @@ Json thread_json(const Snapshot &snapshot, const Thread &thread) {
 
 Json task_json(const Snapshot &snapshot, const Task &task) {
   const Site site = task.site ? snapshot.sites[*task.site] : Site{};
-  return object({{"kind", kind_name(task.kind)},
-                 {"status", status_name(task.status)},
-                 {"flags", flag_names(task.flags)},
-                 {"unknown_flags", flag_names(task.unknown_flags)},
-                 {"ompt_flags", task.flags},
-                 {"parent", or_null(task.parent)},
-                 {"region", task.region},
-                 {"location", location_json(site.location)},
-                 {"tid", or_null(task.tid)},
-                 {"thread_num", or_null(task.thread_num)},
-                 {"scheduling_parent", or_null(task.scheduling_parent)},
-                 {"taskgroup", or_null(task.taskgroup)},
-                 {"priority", task.priority < 0 ? Json() : Json(task.priority)},
-                 {"icvs", task.icvs ? icvs_json(snapshot.icv_sets[*task.icvs]) : Json()},
-                 {"provenance", object({{"status", name_of(task.status == Task::Status::suspended
-                                                               ? Provenance::inferred
-                                                               : Provenance::read)},
-                                        {"location", name_of(site.provenance)}})}});
+  return object(
+      {{"kind", kind_name(task.kind)},
+       {"status", status_name(task.status)},
+       {"flags", flag_names(task.flags)},
+       {"unknown_flags", flag_names(task.unknown_flags)},
+       {"ompt_flags", task.flags},
+       {"parent", or_null(task.parent)},
+       {"region", task.region},
+       {"location", location_json(site.location)},
+       {"tid", or_null(task.tid)},
+       {"thread_num", or_null(task.thread_num)},
+       {"scheduling_parent", or_null(task.scheduling_parent)},
+       {"taskgroup", or_null(task.taskgroup)},
+       {"priority", task.priority < 0 ? Json() : Json(task.priority)},
+       {"icvs", task.icvs ? icvs_json(snapshot.icv_sets[*task.icvs]) : Json()},
+       {"provenance", object({{"status", provenance_name(task.status == Task::Status::suspended
+                                                             ? Provenance::inferred
+                                                             : Provenance::read)},
+                              {"location", provenance_name(site.provenance)}})}});
 }
 
 Json construct_json(const Construct &construct) {
@@ -237,7 +180,7 @@ Json frame_json(const Frame &frame) {
        {"construct", frame.construct ? construct_json(*frame.construct) : Json()},
        {"owner", name_of(frame.owner, "program", "runtime", "system")},
        {"signal_trampoline", frame.signal_trampoline},
-       {"provenance", name_of(frame.provenance)}});
+       {"provenance", provenance_name(frame.provenance)}});
 }
 
 Json stack_json(const Snapshot &snapshot, const Stack &stack) {
@@ -252,24 +195,25 @@ Json stack_json(const Snapshot &snapshot, const Stack &stack) {
 }
 
 Json region_json(const Region &region) {
-  return object({{"parent", or_null(region.parent)},
-                 {"level", region.level},
-                 {"active_level", region.active_level},
-                 {"size", region.size},
-                 {"location", location_json(region.site.location)},
-                 {"body", body_json(region.site)},
-                 {"invoker", region.invoked_by_program
-                                 ? Json(*region.invoked_by_program ? "program" : "runtime")
-                                 : Json()},
-                 {"encountering_task", or_null(region.encountering_task)},
-                 {"runtime", region.runtime},
-                 {"primary_tid", or_null(region.primary)},
-                 {"encountering_thread_num", or_null(region.encountering_thread_num)},
-                 {"provenance", object({{"team", name_of(Provenance::read)},
-                                        {"location", name_of(region.site.provenance)},
-                                        {"invoker", name_of(region.invoked_by_program
-                                                                ? Provenance::inferred
-                                                                : Provenance::unknown)}})}});
+  return object(
+      {{"parent", or_null(region.parent)},
+       {"level", region.level},
+       {"active_level", region.active_level},
+       {"size", region.size},
+       {"location", location_json(region.site.location)},
+       {"body", body_json(region.site)},
+       {"invoker", region.invoked_by_program
+                       ? Json(*region.invoked_by_program ? "program" : "runtime")
+                       : Json()},
+       {"encountering_task", or_null(region.encountering_task)},
+       {"runtime", region.runtime},
+       {"primary_tid", or_null(region.primary)},
+       {"encountering_thread_num", or_null(region.encountering_thread_num)},
+       {"provenance",
+        object({{"team", provenance_name(Provenance::read)},
+                {"location", provenance_name(region.site.provenance)},
+                {"invoker", provenance_name(region.invoked_by_program ? Provenance::inferred
+                                                                      : Provenance::unknown)}})}});
 }
 
 Json place_json(const Snapshot &snapshot, std::optional<FrameId> place) {
@@ -340,38 +284,6 @@ Json device_json(const Snapshot &snapshot, const Device &device) {
         })}});
 }
 
-// Escaping all but ASCII keeps a name's control characters harmless when the JSON is printed.
-std::string dump(const Json &value) {
-  return value.dump(-1, ' ', true, Json::error_handler_t::replace);
-}
-
-// Writes the top-level object, with each element of its arrays on a line.
-class Document {
- public:
-  explicit Document(const Writer &write) : write_(write) {}
-
-  void member(const std::string &key, const std::string &text) {
-    write_(std::exchange(separator_, ",\n") + ("  \"" + key) + "\": " + text);
-  }
-
-  template <class Items, class Serialize>
-  void array(const std::string &key, const Items &items, Serialize serialize) {
-    member(key, "[");
-    const char *separator = "\n    ";
-    for (const auto &item : items) {
-      write_(std::exchange(separator, ",\n    "));
-      write_(serialize(item));
-    }
-    write_(items.empty() ? "]" : "\n  ]");
-  }
-
-  void close() { write_("\n}\n"); }
-
- private:
-  const Writer &write_;
-  const char *separator_ = "{\n";
-};
-
 // Long runs of tasks differ in nothing but what blocks them, so the rest is serialized once a run.
 void write_tasks(const Snapshot &snapshot, Document &document) {
   const Task *previous = nullptr;
@@ -408,6 +320,7 @@ void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const Vie
                                           {"arch", process.arch},
                                           {"rank", or_null(process.rank)}})));
   document.member("crash", dump(snapshot.crash ? crash_json(*snapshot.crash) : Json()));
+  document.member("signature", dump(diagnosis.verdict.signature));
   document.array("findings", diagnosis.findings,
                  [](const Finding &finding) { return dump(finding_json(finding)); });
   document.array("runtimes", snapshot.runtimes,
@@ -438,6 +351,16 @@ void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const Vie
     return dump(object({{"kind", warning.kind}, {"message", warning.message}}));
   });
   document.close();
+}
+
+std::string json_line(const Snapshot &snapshot, const Diagnosis &diagnosis,
+                      const std::string &core) {
+  std::string line;
+  // No line break is within a string, where it would be escaped.
+  render_json(snapshot, diagnosis, {}, [&line](std::string_view part) {
+    std::ranges::remove_copy(part, std::back_inserter(line), '\n');
+  });
+  return line.insert(1, "\"core\": " + dump(core) + ',') + '\n';
 }
 
 }  // namespace inspector

@@ -153,7 +153,7 @@ std::string render_stack(const Snapshot &snapshot, const Stack &stack, const Tex
   return format_table(rows, Palette{options.colour});
 }
 
-std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options) {
+std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptions &options) {
   const Thread *faulting = faulting_thread(snapshot);
   std::map<std::pair<StackId, bool>, std::string> formatted;
   using Groups = std::map<std::pair<std::string, std::string>, Group>;  // By state and frames.
@@ -189,14 +189,20 @@ std::string render_stack_list(const Snapshot &snapshot, const TextOptions &optio
                       entry->second.tids.front());
   });
 
-  const Palette palette{options.colour};
+  std::vector<StackText> stacks;
+  for (const auto *entry : ordered) {
+    const auto &[key, group] = *entry;
+    stacks.push_back({title_of(snapshot, group, key.first, options), key.second, group.tids});
+  }
+  return stacks;
+}
+
+std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options) {
+  const std::vector<StackText> stacks = distinct_stacks(snapshot, options);
   std::string text;
-  for (std::size_t index = 0; index < ordered.size(); ++index) {
-    if (!options.full && index == stack_limit) {
-      return text + more(ordered.size() - index, "stack");
-    }
-    const auto &[key, group] = *ordered[index];
-    text += palette.bold(title_of(snapshot, group, key.first, options)) + '\n' + key.second;
+  for (std::size_t index = 0; index < stacks.size(); ++index) {
+    if (!options.full && index == stack_limit) return text + more(stacks.size() - index, "stack");
+    text += Palette{options.colour}.bold(stacks[index].title) + '\n' + stacks[index].frames;
   }
   return text;
 }

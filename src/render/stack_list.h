@@ -11,7 +11,14 @@ namespace inspector {
 std::string render_stack(const Snapshot &snapshot, const Stack &stack, const TextOptions &options,
                          bool every_frame);
 
+struct StackText {
+  std::string title;
+  std::string frames;
+  std::vector<int> tids;
+};
+
 // Each distinct stack once, the faulting thread's first.
+std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptions &options);
 std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options);
 
 }  // namespace inspector

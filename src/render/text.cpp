@@ -10,7 +10,6 @@
 #include "render/values.h"
 
 namespace inspector {
-namespace {
 
 std::string headline(const Snapshot &snapshot, const Palette &palette) {
   if (snapshot.threads.empty())
@@ -43,6 +42,8 @@ std::string stop_summary(const Snapshot &snapshot, const Findings &findings,
   return Palette{options.colour}.bold(crash.signal + " came from " + sender) +
          "; no thread had faulted.\n";
 }
+
+namespace {
 
 std::string warnings(const Snapshot &snapshot, const TextOptions &options) {
   constexpr std::size_t shown_limit = 6;

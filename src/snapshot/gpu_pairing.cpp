@@ -27,16 +27,23 @@ bool belongs(const std::vector<ThreadId> &tids, const Snapshot &snapshot) {
                              [&](ThreadId tid) { return snapshot.find_thread(tid) != nullptr; });
 }
 
-// The driver's default name ends in the pid, so such files come first.
-std::vector<std::string> candidates(const std::string &core_path, const Snapshot &snapshot) {
-  std::vector<std::string> paths;
-  std::error_code failure;
+const std::vector<std::string> &gpu_cores_beside(const std::string &core_path,
+                                                 GpuCoreLists &lists) {
   const std::filesystem::path folder = std::filesystem::path(core_path).parent_path();
+  const auto [list, is_new] = lists.try_emplace(folder);
+  if (!is_new) return list->second;
+  std::error_code failure;
   for (std::filesystem::directory_iterator entry(folder.empty() ? "." : folder, failure), end;
        !failure && entry != end; entry.increment(failure)) {
-    if (entry->path().filename().string().find(".nvcudmp") != std::string::npos)
-      paths.push_back(entry->path());
+    if (entry->path().filename().string().find(".nvcudmp") != std::string::npos &&
+        entry->is_regular_file(failure))
+      list->second.push_back(entry->path());
   }
+  return list->second;
+}
+
+// The driver's default name ends in the pid, so such files come first.
+std::vector<std::string> candidates(std::vector<std::string> paths, const Snapshot &snapshot) {
   const std::string pid = std::to_string(snapshot.process.pid.value_or(0)) + ".nvcudmp";
   std::ranges::sort(paths, {}, [&pid](const std::string &path) {
     return std::pair(path.find(pid) == std::string::npos, path);
@@ -47,9 +54,12 @@ std::vector<std::string> candidates(const std::string &core_path, const Snapshot
 
 }  // namespace
 
-void add_gpu_core(const std::string &core_path, const std::optional<std::string> &named,
+void add_gpu_core(const std::string &core_path, const SnapshotOptions &options,
                   Snapshot &snapshot) {
-  for (const std::string &path : named ? std::vector{*named} : candidates(core_path, snapshot)) {
+  const std::optional<std::string> &named = options.gpu_core;
+  for (const std::string &path :
+       named ? std::vector{*named}
+             : candidates(gpu_cores_beside(core_path, *options.gpu_cores), snapshot)) {
     try {
       const GpuCore core(path);
       const std::vector<ThreadId> tids = host_threads(core);

@@ -3,6 +3,7 @@
 
 #include "corefile/cuda/gpu_core.h"
 #include "snapshot/snapshot.h"
+#include "snapshot/take_snapshot.h"
 
 namespace inspector {
 
@@ -12,8 +13,7 @@ void read_gpu_core(const corefile::cuda::GpuCore &core, const std::string &path,
 
 // Reads the one that the user named, or else one beside the host's core that belongs to it. One
 // that cannot be used gives a warning.
-void add_gpu_core(const std::string &core_path, const std::optional<std::string> &named,
-                  Snapshot &snapshot);
+void add_gpu_core(const std::string &core_path, const SnapshotOptions &options, Snapshot &snapshot);
 
 // Adds the device if it is new.
 Device &device_with(Snapshot &snapshot, const std::string &kind, std::int64_t number);

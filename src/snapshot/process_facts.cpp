@@ -7,11 +7,18 @@
 namespace inspector {
 namespace {
 
+// Slurm's comes last: under mpirun it numbers the launcher's daemons, not the ranks.
+constexpr auto rank_prefixes = std::to_array<std::string_view>(
+    {"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="});
+
 std::optional<int> read_rank(const corefile::Process &process) {
-  const std::vector<std::string> environment = process.environment();
-  // Slurm's comes last: under mpirun it numbers the launcher's daemons, not the ranks.
-  for (const std::string_view prefix :
-       {"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="}) {
+  std::vector<std::string> environment;
+  for (const Address entry : process.environment()) {
+    const char initial = process.value<char>(entry).value_or(0);
+    if (initial == 'O' || initial == 'P' || initial == 'S')
+      environment.push_back(process.string(entry, 64).value_or(""));
+  }
+  for (const std::string_view prefix : rank_prefixes) {
     for (const std::string_view entry : environment) {
       if (!entry.starts_with(prefix)) continue;
       int rank = 0;
@@ -40,6 +47,20 @@ constexpr std::array signal_codes{
 #undef CODE
 
 }  // namespace
+
+bool is_reported_variable(std::string_view entry) {
+  const auto starts = [entry](std::string_view prefix) { return entry.starts_with(prefix); };
+  return std::ranges::any_of(rank_prefixes, starts) || starts("OMP_") || starts("GOMP_") ||
+         starts("KMP_");
+}
+
+std::vector<LoadedFile> read_modules(const corefile::Process &process) {
+  std::vector<LoadedFile> files;
+  for (const corefile::Module &module : process.modules())
+    files.push_back({module.path, module.build_id, module.range.start, module.range.size,
+                     module.to_link(module.range.start).value});
+  return files;
+}
 
 std::string signal_name(int number) {
   const char *abbreviation = number > 0 ? sigabbrev_np(number) : nullptr;

@@ -59,6 +59,9 @@ struct Frame {
   Owner owner = Owner::program;
   Location location;
   std::string symbol;
+  // Tells places in one function apart, in a way that lasts when lines move: the line's ordinal or,
+  // without lines, the offset of the code.
+  std::uint64_t mark = 0;
   std::optional<Construct> construct;
   bool inlined = false;
   bool signal_trampoline = false;
@@ -242,6 +245,14 @@ struct Warning {
   std::string message;
 };
 
+struct LoadedFile {
+  std::string path;
+  std::string build_id;
+  Address start;
+  std::uint64_t size = 0;
+  std::uint64_t link_address = 0;
+};
+
 struct ProcessFacts {
   std::optional<std::int32_t> pid;
   std::string executable;
@@ -253,6 +264,7 @@ struct Snapshot {
   corefile::SearchPaths paths;  // For reading sources.
   ProcessFacts process;
   std::optional<Crash> crash;
+  std::vector<LoadedFile> modules;
   std::vector<Runtime> runtimes;
   std::vector<Thread> threads;
   std::vector<Stack> stacks;

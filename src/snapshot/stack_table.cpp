@@ -60,6 +60,9 @@ void StackTable::append_frames(const corefile::StackFrame &frame) {
         function.range.contains(process_.entry_point()))
       added.owner = Owner::system;
     added.construct = construct_of(source, openmp_.directives().find(function.range.start));
+    added.mark = source.at.line != 0       ? source.at.ordinal
+                 : function.symbol.empty() ? common.module_address
+                                           : frame.pc - function.range.start;
     added.location = {std::move(source.function), std::move(source.at.file), source.at.line};
     added.symbol = std::move(source.symbol);
     added.inlined = source.inlined;

@@ -47,11 +47,17 @@ Snapshot take_snapshot(const std::string &core_path, const SnapshotOptions &opti
     return take_gpu_snapshot(std::move(input), options);
   const corefile::Process process(std::move(input), options.program, options.binaries);
   Debuggee debuggee(process);
+  return take_snapshot(debuggee, options);
+}
+
+Snapshot take_snapshot(Debuggee &debuggee, const SnapshotOptions &options) {
+  const corefile::Process &process = debuggee.process();
   const OmpdLibrary library;
 
   Snapshot snapshot;
   snapshot.paths = process.paths();
   snapshot.process = read_process_facts(process);
+  snapshot.modules = read_modules(process);
   snapshot.crash = read_crash(process);
 
   OpenMpReader openmp(debuggee, snapshot);
@@ -87,7 +93,7 @@ Snapshot take_snapshot(const std::string &core_path, const SnapshotOptions &opti
   if (options.with_locals) read_locals(sources);
   warn_about_files(process, options.program, snapshot);
   read_mappings(sources);
-  add_gpu_core(core_path, options.gpu_core, snapshot);
+  add_gpu_core(process.core().name(), options, snapshot);
   read_kernels_in_flight(sources);
   return snapshot;
 }

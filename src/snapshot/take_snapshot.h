@@ -14,16 +14,22 @@ std::shared_ptr<corefile::Binaries> open_binaries(corefile::SearchPaths paths = 
                                                   bool with_system_debug_files = false,
                                                   const corefile::Progress &progress = {});
 
+class Debuggee;
+using GpuCoreLists = std::map<std::string, std::vector<std::string>>;
+
 struct SnapshotOptions {
   std::optional<std::string> program = std::nullopt;
   bool with_locals = false;
   std::optional<std::string> gpu_core = std::nullopt;
   std::shared_ptr<corefile::Binaries> binaries = open_binaries();
   corefile::Progress progress = {};
+  // The GPU cores in each folder that has been listed.
+  std::shared_ptr<GpuCoreLists> gpu_cores = std::make_shared<GpuCoreLists>();
 };
 
 // Throws corefile::InputError if the core, or the program that the user named, cannot be read.
 // The core may be a GPU's.
 Snapshot take_snapshot(const std::string &core_path, const SnapshotOptions &options = {});
+Snapshot take_snapshot(Debuggee &debuggee, const SnapshotOptions &options);
 
 }  // namespace inspector

@@ -39,7 +39,7 @@ Warning unusable_file(const Module &module, bool is_runtime) {
 // Distributions strip every library, so only the program's own separate file is missed.
 void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
   using Missing = corefile::MissingDebugFile;
-  const auto &all = module.binary->missing_files();
+  const auto &all = module.binary->debug_files().missing();
   const auto split_count =
       static_cast<std::size_t>(std::ranges::count(all, Missing::Kind::split, &Missing::kind));
   bool has_named_split = false;

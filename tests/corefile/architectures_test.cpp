@@ -52,10 +52,8 @@ std::string notes_only_core(const Machine &machine, unsigned signal) {
                       (machine.is_big_endian ? '\2' : '\1') + '\1';
   bytes.resize(EI_NIDENT);
   const auto put = [&](std::initializer_list<std::pair<std::uint64_t, unsigned>> fields) {
-    for (const auto &[value, size] : fields) {
-      for (unsigned index = 0; index < size; ++index)
-        bytes += static_cast<char>(value >> 8 * (machine.is_big_endian ? size - 1 - index : index));
-    }
+    for (const auto &[value, size] : fields)
+      corefile::Encoding{machine.word, machine.is_big_endian}.append(bytes, value, size);
   };
   const unsigned word = machine.word;
   const unsigned header = word == 8 ? 64 : 52;

@@ -19,7 +19,7 @@ class Binary {
   ~Binary();
 
   const std::shared_ptr<const ElfImage> &image() const { return image_; }
-  const std::vector<MissingDebugFile> &missing_files() const { return files_.missing(); }
+  const DebugFiles &debug_files() const { return files_; }
 
   std::optional<Symbol> exported_symbol(std::string_view name) { return symbols().exported(name); }
   std::optional<Symbol> symbol_named(std::string_view name);

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include <map>
 #include <vector>
 
 #include "corefile/address.h"
@@ -32,6 +33,7 @@ class CompileUnit {
   void index_functions(Dwarf_Die scope, bool in_function, unsigned depth);
   void describe(Dwarf_Die function, SourceFrame &frame);
   std::string function_around(const SourceLine &place);
+  unsigned ordinal_of(const SourceLine &place, Dwarf_Die function);
   SourceLine first_line(Dwarf_Die function);
   SourceLine line_of(Dwarf_Line *row);
   SourceLine line_attribute(Dwarf_Die die, unsigned file_attribute, unsigned line_attribute);
@@ -40,6 +42,8 @@ class CompileUnit {
   Dwarf_Die unit_;
   std::vector<Function> functions_;
   std::vector<Dwarf_Die> top_level_functions_;
+  // Sorted, for each function and file.
+  std::map<const void *, std::map<std::string, std::vector<unsigned>>> lines_;
 };
 
 // The address ranges of a DIE, less those of code that the linker discarded.

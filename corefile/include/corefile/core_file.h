@@ -8,6 +8,7 @@
 #include "corefile/input.h"
 #include "corefile/memory.h"
 #include "corefile/notes.h"
+#include "corefile/range_set.h"
 
 namespace corefile {
 
@@ -15,7 +16,7 @@ class CoreFile final : public Memory {
  public:
   struct Segment {
     Range<Address> range;
-    Bytes stored;  // The start of the range; the rest was not dumped, or was cut off.
+
     bool executable = false;
     bool readable = false;
     bool writable = false;
@@ -33,8 +34,20 @@ class CoreFile final : public Memory {
   // For adding what the notes leave out.
   std::span<Thread> threads() { return notes_.threads; }
   const Segment *segment_at(Address address) const;
-  // The stored bytes from `address` to the end of its segment.
-  Bytes stored_from(Address address) const;
+  const std::vector<Segment> &segments() const { return segments_; }
+  // As many of these bytes as are stored in one piece.
+  Bytes stored_from(Address address, std::uint64_t size) const;
+  // The headers of a module, from its first page.
+  std::optional<ElfHeaders> headers_at(Address start) const {
+    return ElfHeaders::parse(stored_from(start, 4096));
+  }
+  // The stored parts of a range.
+  std::vector<Range<Address>> stored_in(Range<Address> range) const;
+  // What has been read so far, if the input asked for that to be kept.
+  const RangeSet &reads() const { return reads_; }
+  // As they are in the file.
+  const ElfHeaders &headers() const { return headers_; }
+  Bytes bytes() const { return input_.file.bytes(); }
 
   // See MappedFile::release_pages.
   void release_pages() const { input_.file.release_pages(); }
@@ -45,21 +58,34 @@ class CoreFile final : public Memory {
     input_.file.set_read_ahead(true);
   }
 
-  std::uint64_t size() const { return input_.file.bytes().size(); }
+  // Both are those of the original, for a reduced core.
+  std::uint64_t size() const { return notes_.reduction ? notes_.reduction->size : bytes().size(); }
   // The size that the headers promise: more than size() if the file was cut short.
-  std::uint64_t expected_size() const { return expected_size_; }
+  std::uint64_t expected_size() const {
+    return notes_.reduction ? notes_.reduction->expected_size : headers_.promised_size();
+  }
 
-  bool has_damaged_packing() const { return input_.is_damaged; }
+  bool has_damaged_packing() const {
+    return input_.is_damaged || (notes_.reduction && notes_.reduction->was_damaged);
+  }
 
  private:
-  CoreFile(const ElfHeaders &headers, Input &input);
+  struct Piece {
+    Range<Address> range;
+    const std::byte *data;
+  };
+
+  CoreFile(ElfHeaders headers, Input &input);
+  void add_segment(const Elf64_Phdr &header, Bytes stored);
 
   Input input_;
+  ElfHeaders headers_;
   const Architecture *architecture_;
   Notes notes_;
   std::vector<Segment> segments_;
-  mutable const Segment *last_found_ = nullptr;  // Reads come in runs.
-  std::uint64_t expected_size_ = 0;
+  std::vector<Piece> pieces_;
+  mutable const Piece *last_found_ = nullptr;  // Reads come in runs.
+  mutable RangeSet reads_;
 };
 
 }  // namespace corefile

@@ -1,6 +1,8 @@
 // Finds the files that hold a binary's debug information, and notes those that it cannot.
 #pragma once
 
+#include <set>
+
 #include "corefile/elf_image.h"
 #include "corefile/file_search.h"
 
@@ -33,6 +35,7 @@ class DebugFiles {
   void find_split(const std::string &path, const FileSearch::Accept &accept);
 
   const std::vector<MissingDebugFile> &missing() const { return missing_; }
+  const std::set<std::string> &used() const { return used_; }
 
  private:
   // Notes the file as missing unless one is accepted.
@@ -44,6 +47,7 @@ class DebugFiles {
   FileSearch &search_;
   std::optional<std::unique_ptr<ElfFile>> separate_;
   std::vector<MissingDebugFile> missing_;
+  std::set<std::string> used_;
 };
 
 }  // namespace corefile

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <string>
 
 #include "corefile/bytes.h"
 
@@ -29,6 +30,10 @@ struct Encoding {
   std::optional<T> integer(Bytes bytes, std::uint64_t offset) const {
     const auto value = number(bytes, offset, sizeof(T));
     return value ? std::optional(static_cast<T>(*value)) : std::nullopt;
+  }
+  void append(std::string &out, std::uint64_t value, unsigned size) const {
+    for (unsigned index = 0; index < size; ++index)
+      out += static_cast<char>(value >> 8 * (is_big_endian ? size - 1 - index : index));
   }
   std::optional<std::uint64_t> word(Bytes bytes, std::uint64_t index) const {
     return number(bytes, index * word_size, word_size);

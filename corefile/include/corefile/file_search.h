@@ -23,6 +23,7 @@ class FileSearch {
   ~FileSearch();
 
   const SearchPaths &paths() const { return paths_; }
+  void add_folder(const std::string &folder);
   // Tries `places`, then the last part of each in the user's folders, and then the build id.
   bool find(Kind kind, const std::vector<std::string> &places, const std::string &build_id,
             const Accept &accept);

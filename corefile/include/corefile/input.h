@@ -16,9 +16,12 @@ struct Input {
   MappedFile file;
   std::time_t modified = 0;
   bool is_damaged = false;  // Its packing is wrong, and not merely cut short.
+  bool keeps_reads = false;
 };
 
-// Whether `path` is a regular file with a core in it, packed or not.
-bool is_core_file(const std::string &path);
+// Whether a regular file, packed or not, holds a core or what may be a damaged one. Throws
+// InputError if it cannot be opened.
+enum class Contents { core, damaged, other };
+Contents contents_of(const std::string &path);
 
 }  // namespace corefile

@@ -25,7 +25,21 @@ struct FileMapping {
   std::string_view path;
 };
 
+// The note that `shrink` adds: four numbers of 8 bytes, of which the last has the flags.
+struct Reduction {
+  static constexpr std::string_view owner = "OMPD-CORE";
+  static constexpr std::uint32_t type = 0x4f4d5044;
+  static constexpr std::uint64_t present_version = 1;
+
+  std::uint64_t version = present_version;
+  std::uint64_t size = 0;
+  std::uint64_t expected_size = 0;
+  bool is_bundled = false;  // Its binaries are under its folder.
+  bool was_damaged = false;
+};
+
 struct Notes {
+  std::optional<Reduction> reduction;
   std::optional<std::int32_t> pid;
   std::optional<Signal> signal;
   std::vector<Thread> threads;

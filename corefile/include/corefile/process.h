@@ -37,8 +37,8 @@ class Process final : public Memory {
   // Where a symbol of `module` is. A thread-local one needs the thread whose copy is wanted.
   std::optional<Address> address_of(const Module &module, const Symbol &symbol,
                                     const Thread *thread = nullptr) const;
-  // The "NAME=value" entries of the environment.
-  std::vector<std::string> environment() const;
+  // Where the "NAME=value" entries of the environment are.
+  std::vector<Address> environment() const;
 
  private:
   std::shared_ptr<Binaries> binaries_;

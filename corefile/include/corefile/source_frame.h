@@ -8,6 +8,8 @@ namespace corefile {
 struct SourceLine {
   std::string file;
   unsigned line = 0;
+  // How many of the function's lines with code come before it. Moving lines leaves that the same.
+  unsigned ordinal = 0;
 };
 
 // One function, real or inlined, that is active at an address.

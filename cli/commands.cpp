@@ -1,0 +1,151 @@
+#include "commands.h"
+
+#include <filesystem>
+
+#include "destination.h"
+#include "embedded_files.h"
+#include "progress_line.h"
+#include "render/formats.h"
+#include "render/graph.h"
+#include "render/json.h"
+#include "render/text.h"
+#include "render/triage_report.h"
+#include "shrink/shrink.h"
+#include "triage/launcher.h"
+#include "triage/run_triage.h"
+#include "triage/triage_json.h"
+#include "triage/workers.h"
+
+namespace cli {
+namespace {
+
+using namespace inspector;
+
+SnapshotOptions snapshot_options(const Arguments &arguments, const corefile::Progress &progress) {
+  return {arguments.program, arguments.locals, arguments.gpu_core,
+          open_binaries(arguments.search, arguments.system_debug, progress), progress};
+}
+
+TextOptions text_options(const Arguments &arguments, const Destination &destination) {
+  return {destination.wants_colour(), arguments.text.full, arguments.text.raw_stacks};
+}
+
+bool fails_on(const Arguments &arguments, const Finding &finding) {
+  return arguments.fail_on && finding.severity <= *arguments.fail_on;
+}
+
+ExitCode report(const Triage &triage, const Arguments &arguments, Destination &destination) {
+  switch (arguments.parts_folder.empty() ? arguments.format : Format::json) {
+  case Format::json: write_triage(triage, destination.writer()); break;
+  case Format::html: destination.write(render_triage_html(triage)); break;
+  case Format::json_lines:
+    for (const auto &[path, message] : triage.unreadable) complain(message);
+    break;
+  default: destination.write(render_triage_text(triage, text_options(arguments, destination)));
+  }
+  destination.finish();
+  const bool fails = std::ranges::any_of(triage.groups, [&](const auto &entry) {
+    return entry.second.finding && fails_on(arguments, *entry.second.finding);
+  });
+  return fails ? failed_on_finding : reported;
+}
+
+}  // namespace
+
+void complain(const std::string &message) {
+  std::fputs(("ompd-core: " + printable(message) + '\n').c_str(), stderr);
+}
+
+ExitCode inspect(const Arguments &arguments) {
+  Destination destination(arguments.output,
+                          std::array{arguments.core, arguments.program.value_or("")});
+  ProgressLine progress;
+  const Snapshot snapshot =
+      take_snapshot(arguments.core, snapshot_options(arguments, progress.of_bytes()));
+  progress.clear();
+  const auto shows = [&](const char *name) {
+    return std::ranges::count(arguments.views, name) != 0;
+  };
+  View view{shows("threads"),      shows("regions"), shows("tasks"),  shows("icvs"),
+            shows("control-vars"), std::nullopt,     shows("devices")};
+  if (arguments.tid) {
+    view.thread = ThreadId{*arguments.tid};
+    if (snapshot.find_thread(*view.thread) == nullptr) {
+      complain("the core has no thread with tid " + std::to_string(*arguments.tid) +
+               "; '--view threads' lists them");
+      return wrong_usage;
+    }
+  }
+  Diagnosis diagnosis = diagnose(snapshot);
+  quote_sources(snapshot, diagnosis.findings);
+  const TextOptions text = text_options(arguments, destination);
+  switch (arguments.format) {
+  case Format::json: render_json(snapshot, diagnosis, view, destination.writer()); break;
+  case Format::html: destination.write(render_html(snapshot, diagnosis, text)); break;
+  case Format::markdown: destination.write(render_markdown(snapshot, diagnosis, text)); break;
+  case Format::sentry: destination.write(render_sentry(snapshot, diagnosis)); break;
+  case Format::dot:
+    destination.write(
+        render_dot(arguments.graph == "tasks" ? task_graph(snapshot) : wait_for_graph(snapshot)));
+    break;
+  default: destination.write(render_text(snapshot, diagnosis.findings, view, text));
+  }
+  destination.finish();
+  return !diagnosis.findings.empty() && fails_on(arguments, diagnosis.findings.front())
+             ? failed_on_finding
+             : reported;
+}
+
+ExitCode triage(const Arguments &arguments) {
+  const Placement placement =
+      arguments.part ? Placement{*arguments.part, *arguments.part} : placement_from_environment();
+  std::string output = arguments.output;
+  if (!arguments.parts_folder.empty()) {
+    std::filesystem::create_directories(arguments.parts_folder);
+    output = arguments.parts_folder + "/part-" + std::to_string(placement.in_job.index) + ".json";
+  } else if (!output.empty() && !arguments.part && placement.in_job.count > 1) {
+    complain("every copy would write " + output + "; use --parts, and then merge");
+    return wrong_usage;
+  }
+  if (std::error_code absent;
+      !arguments.is_local && std::ranges::none_of(arguments.paths, [&](const std::string &path) {
+        return std::filesystem::exists(path, absent);
+      }))
+    corefile::open_file(arguments.paths.front());
+
+  Destination destination(output, {});
+  ProgressLine progress;
+  Triage triage = run_triage(
+      arguments.paths,
+      {arguments.is_local ? placement.on_node : placement.in_job,
+       arguments.jobs != 0 ? arguments.jobs : usable_processors(), snapshot_options(arguments, {}),
+       std::bind_front(&ProgressLine::show_files, &progress),
+       arguments.format == Format::json_lines ? destination.writer() : Writer()});
+  progress.clear();
+  triage.part = placement.in_job;
+  return report(triage, arguments, destination);
+}
+
+ExitCode merge(const Arguments &arguments) {
+  const std::vector<std::string> files = saved_files(arguments.paths);
+  Destination destination(arguments.output, files);
+  return report(inspector::merge(files, arguments.accepts_gaps), arguments, destination);
+}
+
+ExitCode shrink(const Arguments &arguments) {
+  ProgressLine progress;
+  inspector::shrink(arguments.core, snapshot_options(arguments, progress.of_bytes()),
+                    arguments.output, arguments.bundles);
+  return reported;
+}
+
+ExitCode print_schema(const Arguments &arguments) {
+  Destination destination("", {});
+  destination.write(arguments.schema == "triage"   ? embedded::triage_schema
+                    : arguments.schema == "sentry" ? embedded::sentry_schema
+                                                   : embedded::report_schema);
+  destination.finish();
+  return reported;
+}
+
+}  // namespace cli

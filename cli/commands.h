@@ -1,0 +1,50 @@
+// The commands, once their arguments are parsed. Each throws if an input cannot be read or an
+// output cannot be written.
+#pragma once
+
+#include "diagnosis/finding.h"
+#include "render/words.h"
+#include "triage/triage.h"
+
+namespace cli {
+
+enum ExitCode { reported = 0, unreadable_input = 1, wrong_usage = 2, failed_on_finding = 3 };
+
+enum class Format { text, json, json_lines, html, markdown, sentry, dot };
+
+// Each command has some of these.
+struct Arguments {
+  std::string core;
+  std::optional<std::string> program;
+  std::optional<std::string> gpu_core;
+  std::vector<std::string> paths;
+  corefile::SearchPaths search;
+  bool system_debug = false;
+  bool locals = false;
+
+  Format format = Format::text;
+  std::string graph;
+  std::vector<std::string> views;
+  std::optional<int> tid;
+  inspector::TextOptions text;
+  std::string output;
+  std::optional<inspector::Finding::Severity> fail_on;
+
+  unsigned jobs = 0;
+  std::optional<inspector::Part> part;
+  std::string parts_folder;
+  bool is_local = false;
+  bool accepts_gaps = false;
+  bool bundles = false;
+  std::string schema = "report";
+};
+
+ExitCode inspect(const Arguments &arguments);
+ExitCode triage(const Arguments &arguments);
+ExitCode merge(const Arguments &arguments);
+ExitCode shrink(const Arguments &arguments);
+ExitCode print_schema(const Arguments &arguments);
+
+void complain(const std::string &message);
+
+}  // namespace cli

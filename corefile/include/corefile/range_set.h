@@ -1,0 +1,24 @@
+// A set of addresses.
+#pragma once
+
+#include <map>
+
+#include "corefile/address.h"
+
+namespace corefile {
+
+class RangeSet {
+ public:
+  // Ranges that are no further apart than `gap` become one.
+  void add(Range<Address> range, std::uint64_t gap = 0);
+  void remove(Range<Address> range);
+
+  // The end of each range, by its start.
+  auto begin() const { return ends_.begin(); }
+  auto end() const { return ends_.end(); }
+
+ private:
+  std::map<Address, Address> ends_;
+};
+
+}  // namespace corefile

@@ -1,0 +1,208 @@
+// A signature is the digest of a set of facts, none of which is an address, a line number, a thread
+// or a count. docs/pipelines.md lists them.
+#include "diagnosis/verdict.h"
+
+#include <set>
+
+#include "snapshot/mpi.h"
+#include "text/places.h"
+
+namespace inspector {
+namespace {
+
+using Facts = std::set<std::string>;
+using Role = Verdict::Role;
+
+constexpr std::size_t caller_limit = 3;
+
+// Constructs in one function differ by the name that the compiler gave them.
+std::string function_of(const Frame &frame) {
+  const bool is_named = !frame.location.function.empty();
+  return is_named ? base_name(frame.location.file) + ' ' + frame.location.function +
+                        (frame.construct ? ' ' + frame.symbol : "")
+         : frame.module.empty() ? "?"
+                                : hex(frame.module_address);
+}
+
+std::string place_of(const Frame &frame) {
+  return function_of(frame) + '#' + std::to_string(frame.mark);
+}
+
+class Describer {
+ public:
+  explicit Describer(const Snapshot &snapshot) : snapshot_(snapshot) {}
+
+  Facts describe(const Finding &finding) const {
+    const Thread *first =
+        finding.tids.empty() ? nullptr : snapshot_.find_thread(finding.tids.front());
+    Facts facts{finding.kind};
+    if (first != nullptr && finding.kind == "stack_overflow") return add_overflow(*first, facts);
+    if (first != nullptr && has_failed(*first) && finding.kind != "deadlock" &&
+        finding.kind != "device_fault")
+      return add_failure(*first, facts);
+    for (const ThreadId tid : finding.tids) {
+      const Thread *thread = snapshot_.find_thread(tid);
+      if (thread == nullptr) continue;
+      facts.insert("in " + region_of(*thread));
+      // A thread that runs is somewhere else in each core.
+      if (thread->wait && thread->place)
+        facts.insert("waits at " + place_of(snapshot_.frames[*thread->place]));
+    }
+    if (finding.kind == "device_fault" || first == nullptr) add_kernels(facts);
+    return facts;
+  }
+
+  // The region or task that a thread works for.
+  std::string region_of(const Thread &thread) const {
+    for (const FrameId id : snapshot_.stacks[thread.stack].frames) {
+      if (snapshot_.frames[id].construct) return function_of(snapshot_.frames[id]);
+    }
+    if (!thread.openmp || !thread.openmp->region) return "";
+    const Site &site = snapshot_.regions[*thread.openmp->region].site;
+    return site.location.function.empty()
+               ? hex(site.module_address)
+               : base_name(site.location.file) + ' ' + site.location.function;
+  }
+
+ private:
+  bool has_failed(const Thread &thread) const {
+    return std::ranges::count(snapshot_.faults, thread.tid, &Fault::tid) != 0 ||
+           std::ranges::count(snapshot_.aborts, thread.tid, &Abort::tid) != 0;
+  }
+
+  Facts add_failure(const Thread &thread, Facts facts) const {
+    const auto fault = std::ranges::find(snapshot_.faults, thread.tid, &Fault::tid);
+    const auto abort = std::ranges::find(snapshot_.aborts, thread.tid, &Abort::tid);
+    if (fault != snapshot_.faults.end()) facts.insert(fault->signal);
+    if (abort != snapshot_.aborts.end()) facts.insert("throws " + abort->exception_type);
+    const auto place =
+        fault != snapshot_.faults.end() && fault->place ? fault->place : thread.place;
+    const std::vector<FrameId> &frames = snapshot_.stacks[thread.stack].frames;
+    if (!place) {
+      facts.insert(frames.empty() ? "" : place_of(snapshot_.frames[frames.front()]));
+      return facts;
+    }
+    facts.insert("at " + place_of(snapshot_.frames[*place]));
+    // As far as the construct: what lies beyond it depends on which thread ran it. A recursion
+    // counts once, whatever its depth.
+    std::set<std::string> callers{function_of(snapshot_.frames[*place])};
+    for (auto at = std::ranges::find(frames, *place);
+         at != frames.end() && callers.size() <= caller_limit; ++at) {
+      const Frame &frame = snapshot_.frames[*at];
+      if (frame.owner == Frame::Owner::runtime) break;
+      if (frame.in_user_source()) callers.insert(function_of(frame));
+      if (frame.construct) break;
+    }
+    facts.merge(callers);
+    return facts;
+  }
+
+  // The stack can run out in any function of a recursion, or in one that it calls.
+  Facts add_overflow(const Thread &thread, Facts facts) const {
+    constexpr std::size_t deep = 16;
+    const Overflow &overflow = *std::ranges::find(snapshot_.overflows, thread.tid, &Overflow::tid);
+    const Stack &stack = snapshot_.stacks[thread.stack];
+    std::map<std::string, std::size_t> calls;
+    const auto count = [&](std::span<const FrameId> frames, std::size_t times) {
+      for (const FrameId id : frames) {
+        if (snapshot_.frames[id].in_user_source())
+          calls[snapshot_.frames[id].location.function] += times;
+      }
+    };
+    count(stack.frames, 1);
+    for (const Recursion &cycle : stack.recursions)
+      count(std::span(stack.frames).subspan(cycle.start, cycle.length), cycle.count - 1);
+    for (const auto &[function, times] : calls) {
+      if (times >= deep && !function.empty()) facts.insert("recurses in " + function);
+    }
+    if (facts.size() == 1)
+      facts.insert(
+          function_of(snapshot_.frames[overflow.repeats >= deep ? overflow.commonest_frame
+                                                                : overflow.largest_frame]));
+    return facts;
+  }
+
+  void add_kernels(Facts &facts) const {
+    for (const Device &device : snapshot_.devices) {
+      for (const Kernel &kernel : device.kernels) {
+        facts.insert("kernel " + kernel.function);
+        if (kernel.fault) facts.insert(kernel.fault->exception);
+        if (kernel.fault && kernel.fault->place)
+          facts.insert(snapshot_.frames[*kernel.fault->place].location.function);
+      }
+    }
+  }
+
+  const Snapshot &snapshot_;
+};
+
+struct MpiCall {
+  const Thread *thread;
+  std::string function;
+};
+
+// The outermost, since MPI's functions call each other.
+std::optional<MpiCall> find_mpi_call(const Snapshot &snapshot) {
+  for (const Thread &thread : snapshot.threads) {
+    std::string_view outermost;
+    for (const FrameId id : snapshot.stacks[thread.stack].frames) {
+      const Frame &frame = snapshot.frames[id];
+      const std::string_view name = mpi_function(frame.symbol);
+      if (!name.empty() && (frame.owner == Frame::Owner::system || frame.location.line == 0))
+        outermost = name;
+    }
+    if (!outermost.empty()) return MpiCall{&thread, std::string(outermost)};
+  }
+  return std::nullopt;
+}
+
+std::string digest(const Facts &facts) {
+  std::string text;
+  for (const std::string &fact : facts) text += fact + '\n';
+  return inspector::digest(text);
+}
+
+}  // namespace
+
+// FNV-1a.
+std::string digest(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  const std::string digits = hex(hash).substr(2);
+  return std::string(16 - digits.size(), '0') + digits;
+}
+
+Verdict judge(const Snapshot &snapshot, const Findings &findings) {
+  const Describer describer(snapshot);
+  const auto severity = findings.empty() ? Finding::Severity::note : findings.front().severity;
+  const auto call = find_mpi_call(snapshot);
+  if (severity == Finding::Severity::error) {
+    // A watchdog's abort, or MPI's own, more often follows another rank's failure.
+    const Finding &first = findings.front();
+    const bool has_given_up =
+        first.kind == "program_abort" ||
+        (first.kind == "runtime_abort" && call && call->thread->tid == first.tids.front());
+    return {has_given_up ? Role::gave_up : Role::failed, digest(describer.describe(first)),
+            first.title, true};
+  }
+  if (call) {
+    const Frame *place = call->thread->place ? &snapshot.frames[*call->thread->place] : nullptr;
+    return {
+        Role::waiting_in_mpi,
+        digest(Facts{call->function, place != nullptr ? place_of(*place) : ""}),
+        "Waiting in " + call->function + (place != nullptr ? " at " + place_words(*place) : "")};
+  }
+  // Remarks on structure hold for healthy runs too.
+  if (severity == Finding::Severity::warning && findings.front().kind != "parallel_in_construct")
+    return {Role::suspect, digest(describer.describe(findings.front())), findings.front().title,
+            true};
+  const auto region = std::ranges::find(snapshot.regions, 1, &Region::level);
+  const bool is_parallel = region != snapshot.regions.end();
+  const std::string program = base_name(snapshot.process.executable);
+  return {Role::stopped,
+          digest(Facts{"stopped " + program, is_parallel ? region->site.location.function : ""}),
+          "No fault" + (is_parallel ? ", running the region at " + place_words(region->site)
+                                    : ", outside any parallel region")};
+}
+
+}  // namespace inspector

@@ -1,0 +1,178 @@
+#include "render/triage_report.h"
+
+#include "render/columns.h"
+#include "render/findings.h"
+#include "render/html_page.h"
+
+namespace inspector {
+namespace {
+
+constexpr std::size_t detailed_groups = 2;
+constexpr std::size_t group_limit = 12;
+constexpr std::size_t unreadable_limit = 5;
+constexpr std::size_t row_limit = 40;
+constexpr std::size_t run_limit = 8;
+
+std::string who(std::uint64_t cores, const RankSet &ranks, const TextOptions &options) {
+  std::string list;
+  std::uint64_t count = 0;
+  std::size_t runs = 0;
+  for (const auto &[first, last] : ranks.runs()) {
+    count += static_cast<std::uint64_t>(last - first) + 1;
+    if (options.full || runs < run_limit)
+      list += (runs == 0 ? "" : ",") + std::to_string(first) +
+              (last == first ? "" : '-' + std::to_string(last));
+    if (++runs == run_limit + 1 && !options.full) list += ",…";
+  }
+  const std::string named = (count == 1 ? "rank " : "ranks ") + list;
+  return count == 0                    ? counted(cores, "core")
+         : count == cores && runs <= 1 ? named
+                                       : counted(cores, "core") + ", " + named;
+}
+
+std::string group_title(const Triage::Group &group, const TextOptions &options) {
+  RankSet ranks;
+  for (const TriagedCore &core : group.cores) {
+    if (core.rank >= 0) ranks.add(*core.rank, *core.rank);
+  }
+  return capitalised(who(group.cores.size(), ranks, options)) + " · signature " +
+         printable(group.verdict.signature) + " · " + (group.cores.size() == 1 ? "" : "first ") +
+         printable(group.cores.begin()->path);
+}
+
+std::string triage_headline(const Triage &triage) {
+  std::string line =
+      counted(triage.core_count(), "core") + " · " + counted(triage.groups.size(), "group");
+  if (!triage.unreadable.empty())
+    line += " · " + std::to_string(triage.unreadable.size()) + " unreadable";
+  if (triage.part.count > 1)
+    line += " · only part " + std::to_string(triage.part.index) + " of " +
+            counted(triage.part.count, "part");
+  return line;
+}
+
+// A call that has only one callee is followed by it, so that only forks are indented.
+class TreePrinter {
+ public:
+  TreePrinter(const CallTree &tree, const TextOptions &options) : tree_(tree), options_(options) {}
+
+  std::string print() && {
+    for (const CallTree::NodeId id : tree_.children_of(CallTree::root)) print_branch(id, "", "");
+    return left_out_ == 0 ? std::move(text_) : text_ + more(left_out_, "call path");
+  }
+
+ private:
+  Row row_of(const CallTree::Node &node, const CallTree::Node *caller) const {
+    const auto &[function, place, state] = node.label;
+    const bool is_same = caller != nullptr && caller->threads == node.threads;
+    const std::string count =
+        is_same ? ""
+                : who(node.cores, node.ranks, options_) + ", " + counted(node.threads, "thread");
+    if (state.empty()) return {"", function_column(function, options_), printable(place), count};
+    const std::string words =
+        printable(state == "not_openmp" ? "not OpenMP's" : state_words(state));
+    return {"", "", "", words + (count.empty() ? "" : ": " + count), state.starts_with("SIG")};
+  }
+
+  void print_branch(CallTree::NodeId id, const std::string &first_indent,
+                    const std::string &indent) {
+    constexpr std::size_t chain_limit = 6;
+    if (!options_.full && rows_ >= row_limit) {
+      ++left_out_;
+      return;
+    }
+    std::vector rows{row_of(tree_[id], nullptr)};
+    while (tree_[id].children.size() == 1) {
+      const CallTree::Node &caller = tree_[id];
+      id = caller.children.begin()->second;
+      rows.push_back(row_of(tree_[id], &caller));
+    }
+    if (!options_.full && rows.size() > chain_limit) {
+      const auto cut = rows.erase(rows.begin() + 2, rows.end() - 3);
+      rows.insert(cut, {"", "", "", "…"});
+    }
+    const Columns columns(rows);
+    for (const Row &row : rows)
+      text_ += (&row == rows.data() ? first_indent : indent) +
+               columns.format(row, Palette{options_.colour});
+    rows_ += rows.size();
+    const std::vector<CallTree::NodeId> children = tree_.children_of(id);
+    for (const CallTree::NodeId child : children) {
+      const bool is_last = child == children.back();
+      print_branch(child, indent + (is_last ? "└─ " : "├─ "), indent + (is_last ? "   " : "│  "));
+    }
+  }
+
+  const CallTree &tree_;
+  const TextOptions &options_;
+  std::string text_;
+  std::size_t rows_ = 0;
+  std::size_t left_out_ = 0;
+};
+
+std::string group_text(const Triage::Group &group, bool is_detailed, const TextOptions &options) {
+  const Palette palette{options.colour};
+  std::string text = palette.bold(group_title(group, options)) + '\n' +
+                     (group.finding && is_detailed ? render_findings({*group.finding}, options)
+                                                   : printable(group.verdict.summary) + '\n');
+  for (const Warning &warning :
+       std::span(group.warnings)
+           .first(options.full ? group.warnings.size()
+                               : std::min<std::size_t>(group.warnings.size(), 1)))
+    text += palette.caution("Warning:") + ' ' + printable(warning.message) + '\n';
+  return text;
+}
+
+}  // namespace
+
+std::string render_triage_text(const Triage &triage, const TextOptions &options) {
+  std::string text = Palette{options.colour}.bold(triage_headline(triage)) + '\n';
+  const std::vector<const Triage::Group *> groups = triage.ordered();
+  const std::size_t shown = options.full ? groups.size() : std::min(groups.size(), group_limit);
+  for (std::size_t index = 0; index < shown; ++index)
+    text += '\n' + group_text(*groups[index], options.full || index < detailed_groups, options);
+  if (shown < groups.size()) text += '\n' + more(groups.size() - shown, "group");
+
+  std::size_t listed = 0;
+  for (const auto &[path, message] : triage.unreadable) {
+    if (listed++ < unreadable_limit || options.full)
+      text += (listed == 1 ? "\nUnreadable: " : "Unreadable: ") + printable(message) + '\n';
+  }
+  if (listed > unreadable_limit && !options.full)
+    text += more(listed - unreadable_limit, "unreadable file");
+  const std::string tree = TreePrinter(triage.calls, options).print();
+  return tree.empty() ? text : text + '\n' + tree;
+}
+
+std::string render_triage_html(const Triage &triage) {
+  const TextOptions whole{false, true, false};
+  std::string body;
+  std::string folds;
+  for (const Triage::Group *group : triage.ordered()) {
+    const std::string title = group_title(*group, {});
+    std::string content =
+        group->finding
+            ? html_finding(*group->finding)
+            : "<article class=\"note\">" + element("h3", group->verdict.summary) + "</article>\n";
+    for (const Warning &warning : group->warnings)
+      content += element("p", "Warning: " + warning.message);
+    body += html_section(title, content);
+    std::string cores;
+    for (const TriagedCore &core : group->cores)
+      cores += (core.rank ? "rank " + std::to_string(*core.rank) + "  " : "") +
+               printable(core.path) + '\n';
+    folds += html_fold("group" + html(group->verdict.signature),
+                       counted(group->cores.size(), "core") + ": " + group->verdict.summary, cores,
+                       false);
+  }
+  std::string unreadable;
+  for (const auto &[path, message] : triage.unreadable) unreadable += element("p", message);
+  return html_page(
+      triage_headline(triage),
+      body + html_section("Unreadable", unreadable) +
+          html_section("Calls, over all ranks and threads",
+                       element("pre", TreePrinter(triage.calls, whole).print())) +
+          html_section("Cores", folds.empty() ? "" : html_filter("by path or cause") + folds));
+}
+
+}  // namespace inspector

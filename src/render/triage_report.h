@@ -1,0 +1,12 @@
+#pragma once
+
+#include "render/words.h"
+#include "triage/triage.h"
+
+namespace inspector {
+
+// The groups, the likely first cause first; what could not be read; and the call tree.
+std::string render_triage_text(const Triage &triage, const TextOptions &options);
+std::string render_triage_html(const Triage &triage);
+
+}  // namespace inspector

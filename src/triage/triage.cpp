@@ -1,0 +1,51 @@
+#include "triage/triage.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace inspector {
+
+Triage Triage::of(const std::string &path, const Snapshot &snapshot, const Diagnosis &diagnosis) {
+  Triage triage;
+  const Verdict &verdict = diagnosis.verdict;
+  triage.add({verdict,
+              verdict.is_first_finding ? std::optional(diagnosis.findings.front()) : std::nullopt,
+              snapshot.warnings,
+              {{snapshot.process.rank, path, snapshot.process.pid}}});
+  triage.calls = CallTree(snapshot);
+  return triage;
+}
+
+void Triage::add(Group group) {
+  const auto known = groups.find(group.verdict.signature);
+  if (known == groups.end()) {
+    groups.emplace(std::string(group.verdict.signature), std::move(group));
+    return;
+  }
+  Group &joined = known->second;
+  if (*group.cores.begin() < *joined.cores.begin()) {
+    std::swap(joined, group);
+    joined.cores.swap(group.cores);
+  }
+  joined.cores.merge(group.cores);
+  if (!group.cores.empty())
+    throw std::runtime_error(group.cores.begin()->path +
+                             " would be counted twice; name each result once");
+}
+
+std::vector<const Triage::Group *> Triage::ordered() const {
+  std::vector<const Group *> all;
+  for (const auto &[signature, group] : groups) all.push_back(&group);
+  std::ranges::stable_sort(all, {}, [](const Group *group) {
+    return std::tuple(group->verdict.role, group->cores.size(), *group->cores.begin());
+  });
+  return all;
+}
+
+std::size_t Triage::core_count() const {
+  std::size_t count = 0;
+  for (const auto &[signature, group] : groups) count += group.cores.size();
+  return count;
+}
+
+}  // namespace inspector

@@ -1,0 +1,19 @@
+// A triage as docs/triage.schema.json describes it, which is also how it is saved and sent.
+#pragma once
+
+#include "render/writer.h"
+#include "triage/triage.h"
+
+namespace inspector {
+
+void write_triage(const Triage &triage, const Writer &write);
+
+// Adds a saved triage, and returns which part that was. Throws std::runtime_error, which names it.
+Part add_saved(std::string_view json, const std::string &name, Triage &triage);
+
+// The files among the paths, and the folders' *.json.
+std::vector<std::string> saved_files(const std::vector<std::string> &paths);
+// Unless `accepts_gaps`, every part of a triage must be among them.
+Triage merge(const std::vector<std::string> &files, bool accepts_gaps);
+
+}  // namespace inspector
