@@ -13,6 +13,7 @@
 static int *volatile nowhere;
 static volatile int work;
 static long count;
+char *secret;
 
 __attribute__((noinline)) static void fail_in_region(void) {
 #pragma omp parallel num_threads(3)
@@ -51,6 +52,11 @@ SCENARIO no_headers(void) {
   fail_in_region();
 }
 
+SCENARIO secrets(void) {
+  secret = strdup("hunter2 on the heap");
+  fail_in_region();
+}
+
 static void crash_too(int number) { work = *nowhere + number; }
 
 SCENARIO handler_elsewhere(void) {
@@ -65,5 +71,6 @@ int main(int argc, char **argv) {
   RUN(heap);
   RUN(threads);
   RUN(no_headers);
+  RUN(secrets);
   RUN(handler_elsewhere);
 }

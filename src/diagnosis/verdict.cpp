@@ -196,13 +196,18 @@ Verdict judge(const Snapshot &snapshot, const Findings &findings) {
   if (severity == Finding::Severity::warning && findings.front().kind != "parallel_in_construct")
     return {Role::suspect, digest(describer.describe(findings.front())), findings.front().title,
             true};
+  const std::string program = base_name(snapshot.process.executable);
+  if (!snapshot.warnings.empty() && std::ranges::any_of(snapshot.stacks, [](const Stack &stack) {
+        return stack.end != StackEnd::complete;
+      }))
+    return {Role::unclear, digest(Facts{"unclear " + program}),
+            "No fault was found, but not all can be read"};
   const auto region = std::ranges::find(snapshot.regions, 1, &Region::level);
   const bool is_parallel = region != snapshot.regions.end();
-  const std::string program = base_name(snapshot.process.executable);
   return {Role::stopped,
           digest(Facts{"stopped " + program, is_parallel ? region->site.location.function : ""}),
-          "No fault" + (is_parallel ? ", running the region at " + place_words(region->site)
-                                    : ", outside any parallel region")};
+          "No fault was found" +
+              (is_parallel ? "; it was running the region at " + place_words(region->site) : "")};
 }
 
 }  // namespace inspector

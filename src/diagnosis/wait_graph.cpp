@@ -188,11 +188,12 @@ class WaitGraph::Builder {
 
 WaitGraph::WaitGraph(const Snapshot &snapshot, const LockHolders &holders, Waits waits)
     : snapshot_(snapshot), holders_(holders), waits_(waits) {
-  if (std::ranges::none_of(snapshot.threads, [](const Thread &thread) {
+  if (waits == Waits::sure && std::ranges::none_of(snapshot.threads, [](const Thread &thread) {
         return thread.wait && thread.wait->is_blocked;
       }))
     return;
   Builder(*this).build();
+  if (waits == Waits::all) return;
   find_stuck();
   find_causes();
 }

@@ -1,5 +1,5 @@
-// Draws a graph in rows, each node below those that lead to it. An edge that closes a cycle goes
-// back up along the right.
+// Draws a graph in rows, each node below those that lead to it. An edge that goes back by more
+// than a row runs along the right.
 #include <algorithm>
 #include <utility>
 
@@ -13,8 +13,8 @@ namespace {
 
 constexpr std::size_t node_limit = 48;
 constexpr int node_height = 42;
-constexpr int row_height = 84;
-constexpr int gap = 28;
+constexpr int row_height = 108;
+constexpr int gap = 64;
 constexpr int character_width = 8;
 constexpr int loop_width = 150;
 
@@ -63,18 +63,22 @@ void assign_rows(const std::vector<Graph::Edge> &edges, std::vector<Box> &boxes)
 }
 
 std::string edge_between(const Box &from, const Box &to, const std::string &label, int right) {
-  if (to.row > from.row) {
-    const int start = from.top() + node_height;
-    return "<path d=\"M" + point(from.middle(), start) + " L" + point(to.middle(), to.top()) +
-           "\"/>" +
-           text_at((from.middle() + to.middle()) / 2 + 8, (start + to.top()) / 2 + 4, "label",
-                   label);
+  if (to.row > from.row || to.row + 1 == from.row) {
+    const bool rises = to.row < from.row;
+    // One that rises keeps clear of those that fall between the same nodes.
+    const int aside = !rises ? 0 : to.middle() < from.middle() ? -gap / 2 : gap / 2;
+    const int start_x = from.middle() + aside;
+    const int end_x = to.middle() + (to.middle() == from.middle() ? aside : -aside);
+    const int start = from.top() + (rises ? 0 : node_height);
+    const int end = to.top() + (rises ? node_height : 0);
+    return "<path d=\"M" + point(start_x, start) + " L" + point(end_x, end) + "\"/>" +
+           text_at((3 * start_x + end_x) / 4, (3 * start + end) / 4 + 4, "label", label);
   }
   const int start = from.top() + node_height / 2;
   const int end = to.top() + node_height / 2 + (to.row == from.row ? 12 : 0);
   return "<path d=\"M" + point(from.left + from.width, start) + " C" + point(right, start) +
          point(right, end) + point(to.left + to.width, end) + "\"/>" +
-         text_at((from.left + from.width + to.left + to.width + 6 * right) / 8 + 6,
+         text_at((from.left + from.width + to.left + to.width + 6 * right) / 8,
                  (start + end) / 2 + 4, "label", label);
 }
 
@@ -94,7 +98,7 @@ std::string render_svg(const Graph &graph) {
     Box &box = boxes[index];
     for (const std::string &line : graph.nodes[index].lines)
       box.width =
-          std::max(box.width, gap + character_width * static_cast<int>(display_width(line)));
+          std::max(box.width, gap / 2 + character_width * static_cast<int>(display_width(line)));
     int &taken = row_widths[static_cast<std::size_t>(box.row)];
     box.left = std::exchange(taken, taken + box.width + gap);
   }

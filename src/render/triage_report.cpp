@@ -57,7 +57,7 @@ class TreePrinter {
   TreePrinter(const CallTree &tree, const TextOptions &options) : tree_(tree), options_(options) {}
 
   std::string print() && {
-    for (const CallTree::NodeId id : tree_.children_of(CallTree::root)) print_branch(id, "", "");
+    print_children(CallTree::root, "");
     return left_out_ == 0 ? std::move(text_) : text_ + more(left_out_, "call path");
   }
 
@@ -96,6 +96,10 @@ class TreePrinter {
       text_ += (&row == rows.data() ? first_indent : indent) +
                columns.format(row, Palette{options_.colour});
     rows_ += rows.size();
+    print_children(id, indent);
+  }
+
+  void print_children(CallTree::NodeId id, const std::string &indent) {
     const std::vector<CallTree::NodeId> children = tree_.children_of(id);
     for (const CallTree::NodeId child : children) {
       const bool is_last = child == children.back();
@@ -141,7 +145,7 @@ std::string render_triage_text(const Triage &triage, const TextOptions &options)
   if (listed > unreadable_limit && !options.full)
     text += more(listed - unreadable_limit, "unreadable file");
   const std::string tree = TreePrinter(triage.calls, options).print();
-  return tree.empty() ? text : text + '\n' + tree;
+  return tree.empty() ? text : text + "\nCalls, over all ranks and threads\n" + tree;
 }
 
 std::string render_triage_html(const Triage &triage) {

@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int schema_version = 1;
-constexpr std::array role_names{"failed", "gave_up", "suspect", "stopped", "waiting_in_mpi"};
+constexpr std::array role_names{"failed",  "gave_up", "suspect",
+                                "unclear", "stopped", "waiting_in_mpi"};
 constexpr unsigned part_limit = 1U << 24U;
 
 struct Malformed : std::exception {};
