@@ -66,10 +66,12 @@ std::optional<Symbol> Binary::variable_at(LinkAddress address) {
 
 std::optional<UnwindRule> Binary::unwind_rule(LinkAddress address,
                                               const Architecture &architecture) {
-  auto rule = UnwindRule::find(call_frames().table(), address, architecture);
-  return rule || debug_info() == nullptr
-             ? rule
-             : UnwindRule::find(debug_info()->frame_table(), address, architecture);
+  const auto [entry, is_new] = rules_.try_emplace(address);
+  std::optional<UnwindRule> &rule = entry->second;
+  if (is_new) rule = UnwindRule::find(call_frames().table(), address, architecture);
+  if (is_new && !rule && debug_info() != nullptr)
+    rule = UnwindRule::find(debug_info()->frame_table(), address, architecture);
+  return rule;
 }
 
 CompileUnit *Binary::unit_at(LinkAddress address) {
@@ -77,8 +79,10 @@ CompileUnit *Binary::unit_at(LinkAddress address) {
 }
 
 std::vector<SourceFrame> Binary::source_frames(LinkAddress address) {
+  std::vector<SourceFrame> &frames = frames_[address];
+  if (!frames.empty()) return frames;
   CompileUnit *unit = unit_at(address);
-  auto frames = unit != nullptr ? unit->frames_at(address) : std::vector<SourceFrame>(1);
+  frames = unit != nullptr ? unit->frames_at(address) : std::vector<SourceFrame>(1);
   // glibc's debug information has its own aliases for the functions that programs call.
   if (SourceFrame &outermost = frames.back();
       outermost.symbol.empty() || outermost.symbol.starts_with("__GI_")) {

@@ -1,9 +1,15 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2034
 # Shared by the other scripts, which source it from the checkout's root.
 
 build_packages=(g++ meson ninja-build pkg-config libdw-dev libelf-dev libiberty-dev libzydis-dev
   libarchive-dev libzstd-dev liblz4-dev liblzma-dev zlib1g-dev
   llvm-19-dev libdebuginfod-dev libcli11-dev nlohmann-json3-dev)
+
+test_packages=(doctest-dev gfortran clang-19 libomp-19-dev elfutils gdb clang-14 clang-tools-19 llvm-19
+  lld-19 python3-jsonschema zstd lz4 xz-utils dwz debuginfod time openmpi-bin libopenmpi-dev chromium
+  graphviz cmark jq)
+check_packages=(doctest-dev clang-19 libomp-19-dev clang-format-19 clang-tidy-19 shellcheck
+  libclang-rt-19-dev)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {

@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
 
-install_packages "${build_packages[@]}" doctest-dev clang-19 libclang-rt-19-dev libomp-19-dev
+install_packages "${build_packages[@]}" "${check_packages[@]}"
 checks='-fsanitize=address,undefined -fno-sanitize-recover=all -fno-sanitize=vptr'
 # Optimising takes longer than a short run does.
 optimisation=$(($# > 0))

@@ -1,22 +1,31 @@
 #!/usr/bin/env bash
-# Checks the format of all C and C++, runs clang-tidy and shellcheck, and makes the compiler's
-# warnings errors in this build folder.
+# Checks the format of all C and C++, and runs clang-tidy and shellcheck.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
 
-install_packages "${build_packages[@]}" doctest-dev clang-format-19 clang-tidy-19 libomp-19-dev \
-  shellcheck
-werror=1 configure
+install_packages "${build_packages[@]}" "${check_packages[@]}"
+again=()
+[[ ! -f build-lint/build.ninja ]] || again=(--reconfigure)
+meson setup "${again[@]}" build-lint >/dev/null
+
+# From version 21, clang-tidy passes over system headers, which halves its time.
+[[ -d build-lint/tools ]] || ! command -v micromamba >/dev/null ||
+  micromamba create -qy -p "$PWD/build-lint/tools" --override-channels -c conda-forge \
+    clang-tools=22.1.0 &>/dev/null || true
+clang_tidy=(clang-tidy-19)
+[[ ! -x build-lint/tools/bin/clang-tidy ]] ||
+  clang_tidy=(build-lint/tools/bin/clang-tidy "--extra-arg=--target=$(gcc -dumpmachine)"
+    --extra-arg=--gcc-toolchain=/usr "--extra-arg=-resource-dir=$(clang-19 -print-resource-dir)")
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
 sources bench cli corefile isa libompd src testdata tests | xargs clang-format-19 --dry-run --Werror
 shellcheck -x .ci/run bench/*.sh scripts/*.sh tests/*/*.sh
 
-tidy() { grep '\.cpp$' | xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} "$@" 2>&1; }
+tidy() { grep '\.cpp$' | xargs -P "$(nproc)" -I{} "${clang_tidy[@]}" --quiet {} "$@" 2>&1; }
 {
-  sources cli corefile isa libompd src tests | tidy -p build
+  sources cli corefile isa libompd src tests | tidy -p build-lint
   # These are built at run time, and crash on purpose.
-  sources bench testdata | tidy --checks='-*,bugprone-*,-bugprone-easily*,-bugprone-exception-escape' \
+  sources bench testdata | tidy --checks='-*,bugprone-*,-bugprone-easily*,-bugprone-exception-escape,-bugprone-throwing-static*' \
     -- -std=c++20 -fopenmp
 } | { grep -v 'warnings\? generated' || true; }

@@ -48,6 +48,8 @@ class Binary {
   std::optional<CallFrameInfo> call_frames_;
   std::optional<std::unique_ptr<DebugInfo>> debug_info_;
   std::unordered_map<LinkAddress, std::optional<Symbol>> functions_;
+  std::unordered_map<LinkAddress, std::optional<UnwindRule>> rules_;
+  std::unordered_map<LinkAddress, std::vector<SourceFrame>> frames_;
 };
 
 }  // namespace corefile
