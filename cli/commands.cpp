@@ -1,9 +1,13 @@
 #include "commands.h"
 
 #include <filesystem>
+#include <thread>
 
 #include "destination.h"
+#include "diagnosis/progress.h"
 #include "embedded_files.h"
+#include "live/live_snapshot.h"
+#include "live/supervisor.h"
 #include "progress_line.h"
 #include "render/formats.h"
 #include "render/graph.h"
@@ -50,6 +54,27 @@ ExitCode report(const Triage &triage, const Arguments &arguments, Destination &d
   return fails ? failed_on_finding : reported;
 }
 
+Snapshot sample(Arguments arguments, ProgressWatch &watch) {
+  if (arguments.search.sysroot.empty()) arguments.search.sysroot = root_of(*arguments.pid);
+  const LiveProcess process(*arguments.pid, snapshot_options(arguments, {}));
+  for (unsigned taken = 1;; ++taken) {
+    Snapshot snapshot = process.snapshot();
+    watch.add(snapshot);
+    if (taken == arguments.samples) return snapshot;
+    std::this_thread::sleep_for(std::chrono::duration<double>(arguments.interval));
+  }
+}
+
+// Each rank has its own file, and so has each report after the first.
+std::string numbered(const std::string &path, const std::string &suffix) {
+  const Part rank = placement_from_environment().in_job;
+  const std::filesystem::path name = path;
+  const std::string numbers = (rank.count > 1 ? '.' + std::to_string(rank.index) : "") + suffix;
+  return path.empty()
+             ? path
+             : (name.parent_path() / name.stem()).string() + numbers + name.extension().string();
+}
+
 }  // namespace
 
 void complain(const std::string &message) {
@@ -60,8 +85,11 @@ ExitCode inspect(const Arguments &arguments) {
   Destination destination(arguments.output,
                           std::array{arguments.core, arguments.program.value_or("")});
   ProgressLine progress;
+  ProgressWatch watch;
   const Snapshot snapshot =
-      take_snapshot(arguments.core, snapshot_options(arguments, progress.of_bytes()));
+      arguments.pid
+          ? sample(arguments, watch)
+          : take_snapshot(arguments.core, snapshot_options(arguments, progress.of_bytes()));
   progress.clear();
   const auto shows = [&](const char *name) {
     return std::ranges::count(arguments.views, name) != 0;
@@ -77,6 +105,10 @@ ExitCode inspect(const Arguments &arguments) {
     }
   }
   Diagnosis diagnosis = diagnose(snapshot);
+  if (arguments.samples > 1) {
+    watch.conclude(snapshot, arguments.interval * (arguments.samples - 1), diagnosis.findings);
+    diagnosis.verdict = judge(snapshot, diagnosis.findings);
+  }
   quote_sources(snapshot, diagnosis.findings);
   const TextOptions text = text_options(arguments, destination);
   switch (arguments.format) {
@@ -137,6 +169,52 @@ ExitCode shrink(const Arguments &arguments) {
   inspector::shrink(arguments.core, snapshot_options(arguments, progress.of_bytes()),
                     arguments.output, arguments.bundles);
   return reported;
+}
+
+ExitCode run_program(const Arguments &arguments) {
+  // A path that cannot be written is to be told of now, and not after a day's run.
+  for (const std::string &path : {arguments.output, arguments.kept_core}) {
+    if (path.empty()) continue;
+    refuse_to_replace(numbered(path, ""), arguments.command);
+    const OutputFile trial(numbered(path, ""));
+  }
+  unsigned reports = 0;
+  const auto next_name = [&](const std::string &path) {
+    return numbered(path, reports == 0 ? "" : '-' + std::to_string(reports + 1));
+  };
+  const auto report = [&](pid_t pid, const Snapshot &snapshot) {
+    Diagnosis diagnosis = diagnose(snapshot);
+    quote_sources(snapshot, diagnosis.findings);
+    const std::string path = next_name(arguments.output);
+    ++reports;
+    const std::string text =
+        arguments.format == Format::json
+            ? mergeable_json(snapshot, diagnosis,
+                             path.empty() ? "process " + std::to_string(pid) : path)
+        : arguments.format == Format::html
+            ? render_html(snapshot, diagnosis, arguments.text)
+            : render_text(snapshot, diagnosis.findings, {}, arguments.text);
+    Destination destination(path, {}, stderr);
+    destination.write(text);
+    destination.finish();
+  };
+  start_supervisor({arguments.timeout,
+                    {arguments.signals.begin(), arguments.signals.end()},
+                    snapshot_options(arguments, {}),
+                    [&] { return next_name(arguments.kept_core); },
+                    report,
+                    complain});
+
+  std::vector<char *> words;
+  words.reserve(arguments.command.size() + 1);
+  for (const std::string &word : arguments.command)
+    words.push_back(const_cast<char *>(word.c_str()));
+  words.push_back(nullptr);
+  execvp(words.front(), words.data());
+  const int error = errno;
+  complain("cannot run " + arguments.command.front() + ": " +
+           std::generic_category().message(error));
+  return error == ENOENT ? not_found : cannot_execute;
 }
 
 ExitCode print_schema(const Arguments &arguments) {

@@ -8,7 +8,14 @@
 
 namespace cli {
 
-enum ExitCode { reported = 0, unreadable_input = 1, wrong_usage = 2, failed_on_finding = 3 };
+enum ExitCode {
+  reported = 0,
+  unreadable_input = 1,
+  wrong_usage = 2,
+  failed_on_finding = 3,
+  cannot_execute = 126,
+  not_found = 127
+};
 
 enum class Format { text, json, json_lines, html, markdown, sentry, dot };
 
@@ -30,6 +37,14 @@ struct Arguments {
   std::string output;
   std::optional<inspector::Finding::Severity> fail_on;
 
+  std::optional<int> pid;
+  unsigned samples = 1;
+  double interval = 1;
+  std::vector<std::string> command;
+  std::optional<double> timeout;
+  std::vector<int> signals;
+  std::string kept_core;
+
   unsigned jobs = 0;
   std::optional<inspector::Part> part;
   std::string parts_folder;
@@ -43,6 +58,8 @@ ExitCode inspect(const Arguments &arguments);
 ExitCode triage(const Arguments &arguments);
 ExitCode merge(const Arguments &arguments);
 ExitCode shrink(const Arguments &arguments);
+// Returns only if the program cannot be started.
+ExitCode run_program(const Arguments &arguments);
 ExitCode print_schema(const Arguments &arguments);
 
 void complain(const std::string &message);

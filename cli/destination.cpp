@@ -15,7 +15,9 @@ void check_written(bool succeeded) {
 
 }  // namespace
 
-Destination::Destination(const std::string &path, std::span<const std::string> inputs) {
+Destination::Destination(const std::string &path, std::span<const std::string> inputs,
+                         std::FILE *stream)
+    : stream_(stream) {
   if (path.empty() || path == "-") return;
   inspector::refuse_to_replace(path, inputs);
   inspector::refuse_to_replace_binary(path);
@@ -25,18 +27,18 @@ Destination::Destination(const std::string &path, std::span<const std::string> i
 bool Destination::wants_colour() const {
   const char *no_colour = std::getenv("NO_COLOR");
   const char *terminal = std::getenv("TERM");
-  return !file_ && isatty(STDOUT_FILENO) != 0 && (no_colour == nullptr || *no_colour == '\0') &&
+  return !file_ && isatty(fileno(stream_)) != 0 && (no_colour == nullptr || *no_colour == '\0') &&
          (terminal == nullptr || std::string_view(terminal) != "dumb");
 }
 
 void Destination::write(std::string_view text) {
   if (file_) return file_->write(text);
-  check_written(std::fwrite(text.data(), 1, text.size(), stdout) == text.size());
+  check_written(std::fwrite(text.data(), 1, text.size(), stream_) == text.size());
 }
 
 void Destination::finish() {
   if (file_) return file_->commit();
-  check_written(std::fflush(stdout) == 0);
+  check_written(std::fflush(stream_) == 0);
 }
 
 }  // namespace cli

@@ -10,8 +10,9 @@ namespace cli {
 
 class Destination {
  public:
-  // An empty path or "-" is standard output.
-  Destination(const std::string &path, std::span<const std::string> inputs);
+  // An empty path or "-" is `stream`.
+  Destination(const std::string &path, std::span<const std::string> inputs,
+              std::FILE *stream = stdout);
 
   bool wants_colour() const;
   void write(std::string_view text);
@@ -21,6 +22,7 @@ class Destination {
   void finish();
 
  private:
+  std::FILE *stream_;
   std::optional<inspector::OutputFile> file_;
 };
 

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 
 #include "commands.h"
 
@@ -79,6 +80,22 @@ CLI::App &add_report_options(CLI::App &command, Arguments &arguments) {
 
 void describe_inspect(CLI::App &command, Arguments &arguments) {
   add_core(command, arguments);
+  CLI::Option *pid =
+      command
+          .add_option("--pid", arguments.pid,
+                      "In place of CORE, a running process, which goes on afterwards")
+          ->excludes("CORE")
+          ->type_name("N");
+  command
+      .add_option("--samples", arguments.samples,
+                  "Look at the process so many times, to tell a hang from slow progress")
+      ->needs(pid)
+      ->check(CLI::Range(1, 1000).description(""))
+      ->type_name("N");
+  command.add_option("--interval", arguments.interval, "The time between samples, by default 1")
+      ->needs(pid)
+      ->check(CLI::Range(0.0, 86400.0).description(""))
+      ->type_name("SECONDS");
   command.add_option("--gpu-core", arguments.gpu_core, "The CUDA core, if it is not beside CORE")
       ->type_name("FILE");
   command.add_flag("--locals", arguments.locals,
@@ -102,6 +119,7 @@ void describe_inspect(CLI::App &command, Arguments &arguments) {
   add_search_options(command, arguments);
   command.callback([&arguments] {
     if (!arguments.graph.empty()) arguments.format = Format::dot;
+    if (arguments.pid) return;
     if (arguments.core.empty())
       arguments.core = std::exchange(arguments.gpu_core, std::nullopt).value_or("");
     if (arguments.core.empty()) throw CLI::RequiredError("CORE");
@@ -160,6 +178,44 @@ void describe_shrink(CLI::App &command, Arguments &arguments) {
   command.footer("The stacks are kept, and they can hold private data.");
 }
 
+int signal_named(const std::string &name) {
+  for (int number = 1; number < SIGRTMIN; ++number) {
+    const char *own = number == SIGKILL || number == SIGSTOP ? nullptr : sigabbrev_np(number);
+    if (own != nullptr &&
+        (name == own || name == std::string("SIG") + own || name == std::to_string(number)))
+      return number;
+  }
+  throw CLI::ValidationError(name + " is not a signal that can be caught");
+}
+
+void describe_run(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("--timeout", arguments.timeout,
+                  "Report after this time, and then end the program")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->type_name("SECONDS");
+  command.add_option("--on-signal", "Report when the program gets this signal, such as USR1")
+      ->type_name("NAME")
+      ->expected(1)
+      ->take_all()
+      ->each([&arguments](const std::string &name) {
+        arguments.signals.push_back(signal_named(name));
+      });
+  command.add_option("--keep-core", arguments.kept_core, "Also write a reduced core")
+      ->type_name("FILE");
+  command.add_flag("--locals", arguments.locals,
+                   "Show arguments and variables, which may be private");
+  add_report_options(command, arguments);
+  command.remove_option(command.get_option("--fail-on"));
+  add_search_options(command, arguments);
+  command.footer(
+      "The program and its arguments follow '--'. Reports go to standard error, unless -o is "
+      "given.");
+  command.callback([&arguments] {
+    if (arguments.command.empty()) throw CLI::RequiredError("A program after '--'");
+  });
+}
+
 void describe_schema(CLI::App &command, Arguments &arguments) {
   command
       .add_option("OUTPUT", arguments.schema,
@@ -184,6 +240,8 @@ constexpr std::array commands{
     Command{"merge", "Join saved results of triage", "FILE...", describe_merge, merge},
     Command{"shrink", "Write a small core that gives the same report", "CORE [EXE] -o OUT",
             describe_shrink, shrink},
+    Command{"run", "Run a program, and report if it crashes or hangs", "-- PROGRAM...",
+            describe_run, run_program},
     Command{"schema", "Print the JSON Schema of an output", "[report|triage|sentry]",
             describe_schema, print_schema},
 };
@@ -199,6 +257,11 @@ int run(int argc, char **argv) {
     CLI::App &described = *app.add_subcommand(command.name, command.summary);
     if (argc > 1 && std::string_view(argv[1]) == command.name)
       (chosen = &command)->describe(described, arguments);
+  }
+  if (chosen != nullptr && chosen->run == run_program) {
+    char **end = argv + argc;
+    argc = static_cast<int>(std::find(argv, end, std::string_view("--")) - argv);
+    arguments.command.assign(std::min(argv + argc + 1, end), end);
   }
   try {
     app.parse(argc, argv);
@@ -218,7 +281,7 @@ int run(int argc, char **argv) {
 // standard error would get the messages.
 void fill_standard_streams() {
   for (int stream = 0; stream <= 2; ++stream) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
   }
 }
 
@@ -227,8 +290,9 @@ void fill_standard_streams() {
 
 int main(int argc, char **argv) {
   cli::fill_standard_streams();
-  // A limit on file size is to give an error message.
-  std::signal(SIGXFSZ, SIG_IGN);
+  // A limit on file size is to give an error message. Unlike ignoring the signal, this does not
+  // pass on to a program that is run.
+  if (std::signal(SIGXFSZ, [](int) {}) == SIG_IGN) std::signal(SIGXFSZ, SIG_IGN);
   try {
     return cli::run(argc, argv);
   } catch (const std::exception &error) {

@@ -106,7 +106,8 @@ Bytes CoreFile::stored_from(Address address, std::uint64_t size) const {
                            : find_containing(pieces_, address);
   if (piece == nullptr) return {};
   last_found_ = piece;
-  const Bytes stored = slice({piece->data, piece->range.size}, address - piece->range.start, size);
+  Bytes stored = slice({piece->data, piece->range.size}, address - piece->range.start, size);
+  if (input_.fetch) stored = stored.first(input_.fetch(address, stored));
   if (input_.keeps_reads) reads_.add({address, stored.size()});
   return stored;
 }

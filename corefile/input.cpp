@@ -97,7 +97,8 @@ Input Input::open(const std::string &path, const Progress &progress) {
   const Descriptor file =
       is_standard ? Descriptor(dup(STDIN_FILENO)) : open_file(path, Pipes::accepted);
   struct stat status{};
-  if (fstat(file.get(), &status) != 0 || S_ISCHR(status.st_mode) || S_ISDIR(status.st_mode))
+  if (file.get() < 0 || fstat(file.get(), &status) != 0 || S_ISCHR(status.st_mode) ||
+      S_ISDIR(status.st_mode))
     throw InputError(name + " is not a file or a pipe; send the core to it, or name the core");
   std::array<std::byte, SELFMAG> magic{};
   const bool is_plain = S_ISREG(status.st_mode) &&

@@ -50,11 +50,24 @@ MappedFile::MappedFile(const Descriptor &file, const std::string &name, Access a
   data_ = {static_cast<std::byte *>(data), Unmap{size}};
 }
 
+MappedFile MappedFile::blank(std::size_t size, const std::string &name) {
+  void *data = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (data == MAP_FAILED) throw system_failure(name, errno);
+  madvise(data, size, MADV_NOHUGEPAGE);
+  MappedFile file;
+  file.data_ = {static_cast<std::byte *>(data), Unmap{size}};
+  file.is_blank_ = true;
+  return file;
+}
+
 void MappedFile::set_read_ahead(bool enabled) const {
   madvise(data_.get(), bytes().size(), enabled ? MADV_NORMAL : MADV_RANDOM);
 }
 
-void MappedFile::release_pages() const { madvise(data_.get(), bytes().size(), MADV_DONTNEED); }
+void MappedFile::release_pages() const {
+  if (!is_blank_) madvise(data_.get(), bytes().size(), MADV_DONTNEED);
+}
 
 void MappedFile::Unmap::operator()(std::byte *data) const { munmap(data, size); }
 

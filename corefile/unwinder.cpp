@@ -91,37 +91,47 @@ std::optional<Registers> Unwinder::interrupted_by(const StackFrame &frame) const
   return processor->interrupted_registers(process_, frame.pc, frame.stack_pointer);
 }
 
+std::optional<StackEnd> Unwinder::step(StackFrame &frame, Registers &registers,
+                                       const std::optional<Registers> &caller,
+                                       unsigned &stack_switches) const {
+  if (!caller) return StackEnd::missing_memory;
+  const Architecture &architecture = process_.architecture();
+  const auto pc = caller->get(architecture.program_counter);
+  const auto stack_pointer = caller->get(architecture.stack_pointer);
+  // On Power, _start jumps to the C library and so leaves no frame.
+  if (const std::string_view symbol = pc == 0U ? function_of(frame).symbol : "";
+      symbol == "_start" || symbol.starts_with("__libc_start_"))
+    return StackEnd::complete;
+  if (!pc || !stack_pointer) return StackEnd::missing_memory;
+  // A function that has its return address in a register needs no frame.
+  const bool advances = *stack_pointer > frame.stack_pointer.value ||
+                        (*stack_pointer == frame.stack_pointer.value && frame.interrupted &&
+                         architecture.link_register != Registers::none);
+  if (!advances && (!frame.signal_trampoline || ++stack_switches > stack_switch_limit))
+    return StackEnd::corrupt;
+  registers = *caller;
+  frame = {{*pc}, {*stack_pointer}, frame.signal_trampoline};
+  return std::nullopt;
+}
+
 template <class Visitor>
 StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
-  const Architecture &architecture = process_.architecture();
   for (unsigned stack_switches = 0;;) {
-    frame.signal_trampoline = false;
     const auto interrupted = interrupted_by(frame);
+    frame.signal_trampoline = false;
     const UnwindRule *rule = interrupted ? nullptr : rule_for(frame);
-    if (!interrupted && rule == nullptr && !process_.is_code(frame.instruction()))
+    const bool is_lost = !interrupted && rule == nullptr;
+    if (is_lost && !process_.is_code(frame.instruction()))
       return frame.inferred ? StackEnd::no_unwind_info : StackEnd::corrupt;
     frame.signal_trampoline = interrupted || (rule != nullptr && rule->signal_frame);
     if (!visit(frame, registers)) return StackEnd::too_deep;
-    if (!interrupted && rule == nullptr) return StackEnd::no_unwind_info;
-    if (!interrupted && rule->outermost) return StackEnd::complete;
+    if (is_lost) return StackEnd::no_unwind_info;
+    if (rule != nullptr && rule->outermost) return StackEnd::complete;
 
-    const auto caller = interrupted ? interrupted : caller_registers(process_, *rule, registers);
-    const auto pc = caller ? caller->get(architecture.program_counter) : std::nullopt;
-    const auto stack_pointer = caller ? caller->get(architecture.stack_pointer) : std::nullopt;
-    // On Power, _start jumps to the C library and so leaves no frame.
-    if (const std::string_view symbol = pc == 0U ? function_of(frame).symbol : "";
-        symbol == "_start" || symbol.starts_with("__libc_start_"))
-      return StackEnd::complete;
-    if (!pc || !stack_pointer) return StackEnd::missing_memory;
-    // A function that has its return address in a register needs no frame.
-    const bool advances = *stack_pointer > frame.stack_pointer.value ||
-                          (*stack_pointer == frame.stack_pointer.value && frame.interrupted &&
-                           architecture.link_register != Registers::none);
-    if (!advances && (!frame.signal_trampoline || ++stack_switches > stack_switch_limit))
-      return StackEnd::corrupt;
-    registers = *caller;
-    frame = {
-        {*pc}, {*stack_pointer}, frame.signal_trampoline, false, rule != nullptr && rule->inferred};
+    const auto caller =
+        rule != nullptr ? caller_registers(process_, *rule, registers) : interrupted;
+    if (const auto end = step(frame, registers, caller, stack_switches)) return *end;
+    frame.inferred = rule != nullptr && rule->inferred;
   }
 }
 

@@ -2,6 +2,7 @@ test_program = executable(
   'ompd-core-tests',
   'cli/hand_offs_test.cpp',
   'cli/inspect_test.cpp',
+  'cli/live_test.cpp',
   'cli/shrink_test.cpp',
   'cli/triage_test.cpp',
   'corefile/architectures_test.cpp',

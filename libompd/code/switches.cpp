@@ -15,9 +15,10 @@ void SwitchReader::pass(const Instruction &instruction) {
   Address &result = constants_[instruction.first.base];
   if (instruction.operation == Operation::compare || instruction.operation == Operation::subtract) {
     if (from.kind == Operand::Kind::constant) last_case_ = from.value;
-  } else if (instruction.first.kind != Operand::Kind::reg) {
     return;
-  } else if (instruction.operation == Operation::add && from.kind == Operand::Kind::reg) {
+  }
+  if (instruction.first.kind != Operand::Kind::reg) return;
+  if (instruction.operation == Operation::add && from.kind == Operand::Kind::reg) {
     note_sum({Operand::Kind::memory, from.base, instruction.first.base});
   } else if (instruction.kind == Instruction::Kind::load_address && from.is_fixed_address()) {
     result = from.value;

@@ -53,8 +53,7 @@ OutputFile::OutputFile(const std::string &path) : PendingPath(path) {
     throw std::runtime_error(path + " is not a regular file; choose another name");
   const int descriptor = mkstemp(temporary_.data());
   exists_ = descriptor >= 0;
-  check(exists_);
-  file_.reset(fdopen(descriptor, "w"));
+  if (descriptor >= 0) file_.reset(fdopen(descriptor, "w"));
   check(file_ != nullptr);
 }
 

@@ -52,14 +52,14 @@ void copy_binaries(const corefile::Process &process, const Snapshot &snapshot,
   }
 }
 
-void write_core(const Debuggee &debuggee, const std::string &path, bool is_bundled) {
+}  // namespace
+
+void write_reduced(const Debuggee &debuggee, const std::string &path, bool is_bundled) {
   OutputFile file(path);
   corefile::write_reduced_core(debuggee.process().core(), kept_memory(debuggee), is_bundled,
                                [&file](std::string_view part) { file.write(part); });
   file.commit();
 }
-
-}  // namespace
 
 void shrink(const std::string &core_path, const SnapshotOptions &options, const std::string &output,
             bool bundles) {
@@ -74,10 +74,10 @@ void shrink(const std::string &core_path, const SnapshotOptions &options, const 
   const Snapshot snapshot = take_snapshot(debuggee, options);
   for (const corefile::Module &module : process.modules())
     refuse_to_replace(output, files_of(module));
-  if (!bundles) return write_core(debuggee, output, false);
+  if (!bundles) return write_reduced(debuggee, output, false);
 
   OutputFolder folder(output);
-  write_core(debuggee, folder.path() + "/core", true);
+  write_reduced(debuggee, folder.path() + "/core", true);
   copy_binaries(process, snapshot, folder.path());
   folder.commit();
 }

@@ -35,6 +35,7 @@ void Triage::add(Group group) {
 
 std::vector<const Triage::Group *> Triage::ordered() const {
   std::vector<const Group *> all;
+  all.reserve(groups.size());
   for (const auto &[signature, group] : groups) all.push_back(&group);
   std::ranges::stable_sort(all, {}, [](const Group *group) {
     return std::tuple(group->verdict.role, group->cores.size(), *group->cores.begin());

@@ -145,7 +145,8 @@ void write_triage(const Triage &triage, const Writer &write) {
 }
 
 Part add_saved(std::string_view json, const std::string &name, Triage &triage) {
-  const Json saved = Json::parse(json, nullptr, false);
+  const Json whole = Json::parse(json, nullptr, false);
+  const Json &saved = whole.contains("triage") ? whole.at("triage") : whole;
   if (saved.is_discarded())
     throw std::runtime_error(name +
                              " is cut short, or is not JSON; write it again with 'triage --json'");

@@ -27,6 +27,7 @@ void check_against_readelf(const Path &core) {
   const Snapshot snapshot = inspector::take_snapshot(core);
   std::vector<int> tids = numbers_after("\n    pid: ", notes);
   std::vector<int> own;
+  own.reserve(snapshot.threads.size());
   for (const inspector::Thread &thread : snapshot.threads)
     own.push_back(static_cast<int>(thread.tid));
   const int signal = numbers_after("cursig: ", notes).at(0);

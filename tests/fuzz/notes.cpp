@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const std::uint8_t *data, std::size_t size) {
     fuzz::require(!core.notes().threads.empty());
     for (const corefile::FileMapping &mapping : core.notes().mappings) {
       fuzz::require(mapping.path.find('\0') == std::string_view::npos);
-      corefile::ElfHeaders::parse(core.stored_from(mapping.range.start));
+      core.headers_at(mapping.range.start);
     }
   } catch (const corefile::InputError &) {
     return 0;

@@ -66,7 +66,7 @@ class Debugger {
   // -1 if there is no value.
   ompd_word_t icv(void *handle, const std::string &wanted) const {
     ompd_icv_id_t id = ompd_icv_undefined;
-    ompd_scope_t scope{};
+    ompd_scope_t scope = ompd_scope_global;
     const char *name = nullptr;
     ompd_word_t value = -1;
     for (int more = 1; more != 0 && ompd_enumerate_icvs(space.get(), id, &id, &name, &scope,

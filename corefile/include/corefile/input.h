@@ -1,6 +1,7 @@
 // A core as it arrives: in a file or a pipe, and plain or packed by gzip, zstd, xz or lz4.
 #pragma once
 
+#include "corefile/address.h"
 #include "corefile/mapped_file.h"
 #include "corefile/progress.h"
 
@@ -17,6 +18,9 @@ struct Input {
   std::time_t modified = 0;
   bool is_damaged = false;  // Its packing is wrong, and not merely cut short.
   bool keeps_reads = false;
+  // For a live process, whose memory is copied only when it is wanted: fills the place in `file`
+  // that stands for an address, and returns how many of its bytes could be read.
+  std::function<std::size_t(Address, Bytes)> fetch = {};
 };
 
 // Whether a regular file, packed or not, holds a core or what may be a damaged one. Throws

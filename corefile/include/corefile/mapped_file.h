@@ -23,6 +23,10 @@ class MappedFile {
   explicit MappedFile(const std::string &path, Access access = Access::read_only);
   MappedFile(const Descriptor &file, const std::string &name, Access access = Access::read_only);
 
+  // Writable zeros that take memory only where they are written, and whose pages are never
+  // released.
+  static MappedFile blank(std::size_t size, const std::string &name);
+
   Bytes bytes() const { return {data_.get(), data_.get_deleter().size}; }
   std::time_t modified() const { return modified_; }
 
@@ -32,12 +36,15 @@ class MappedFile {
   void release_pages() const;
 
  private:
+  MappedFile() = default;
+
   struct Unmap {
     std::size_t size;
     void operator()(std::byte *data) const;
   };
   std::unique_ptr<std::byte, Unmap> data_{nullptr, Unmap{0}};
   std::time_t modified_ = 0;
+  bool is_blank_ = false;
 };
 
 }  // namespace corefile

@@ -42,6 +42,10 @@ class Unwinder {
 
  private:
   // Calls `visit` for each frame until it returns false.
+  // Moves to the caller's frame, or says why there is none.
+  std::optional<StackEnd> step(StackFrame &frame, Registers &registers,
+                               const std::optional<Registers> &caller,
+                               unsigned &stack_switches) const;
   template <class Visitor>
   StackEnd walk(StackFrame frame, Registers registers, Visitor visit);
   const UnwindRule *rule_for(const StackFrame &frame);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "corefile/input.h"
+#include "corefile/live/stops.h"
+
+namespace corefile::live {
+
+// A stopped process, as the core that it would leave. Memory is read when it is first wanted. With
+// `is_signalled`, the first thread's signal is the core's. Throws InputError.
+Input live_input(pid_t pid, const std::vector<Stop> &stops, bool is_signalled);
+
+}  // namespace corefile::live

@@ -1,0 +1,26 @@
+// Watches a program and all that it starts, and takes a snapshot when one of them crashes or hangs.
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "snapshot/take_snapshot.h"
+
+namespace inspector {
+
+struct Watch {
+  std::optional<double> timeout;  // In seconds.
+  std::set<int> signals;          // That ask for a report.
+  SnapshotOptions options;
+  // Gives the path for a reduced core of the next report, or nothing.
+  std::function<std::string()> core_path;
+  std::function<void(pid_t, const Snapshot &)> report;
+  std::function<void(const std::string &)> complain;
+};
+
+// Starts a process that traces this one from now on, which is then to execute the program. That way
+// the program keeps its pid, parent, streams, signals and exit status. Throws if it cannot be
+// traced.
+void start_supervisor(const Watch &watch);
+
+}  // namespace inspector
