@@ -1,8 +1,8 @@
 #include "diagnosis/progress.h"
 
+#include <algorithm>
 #include <sstream>
 
-#include <algorithm>
 #include "diagnosis/narrator.h"
 
 namespace inspector {
