@@ -79,25 +79,29 @@ constexpr auto indexed_accesses = std::to_array<Access>({{21, 8, Access::load},
                                                          {599, 8, Access::float_load},
                                                          {663, 4, Access::float_store},
                                                          {727, 8, Access::float_store}});
-constexpr auto vector_accesses = std::to_array<Access>({{12, 4, Access::float_load},
-                                                        {76, 4, Access::float_load},
-                                                        {103, 16, Access::float_load},
-                                                        {140, 4, Access::float_store},
-                                                        {231, 16, Access::float_store},
-                                                        {268, 16, Access::float_load},
-                                                        {332, 8, Access::float_load},
-                                                        {396, 16, Access::float_store},
-                                                        {524, 4, Access::float_load},
-                                                        {588, 8, Access::float_load},
-                                                        {652, 4, Access::float_store},
-                                                        {716, 8, Access::float_store},
-                                                        {780, 16, Access::float_load},
-                                                        {844, 16, Access::float_load},
-                                                        {855, 4, Access::float_load},
-                                                        {887, 4, Access::float_load},
-                                                        {908, 16, Access::float_store},
-                                                        {972, 16, Access::float_store},
-                                                        {983, 4, Access::float_store}});
+// Those whose data is not followed: of vector registers, with reversed bytes, or of a cache line.
+constexpr auto opaque_accesses =
+    std::to_array<Access>({{7, 1, Access::float_load},      {12, 4, Access::float_load},
+                           {39, 2, Access::float_load},     {71, 4, Access::float_load},
+                           {76, 4, Access::float_load},     {103, 16, Access::float_load},
+                           {135, 1, Access::float_store},   {140, 4, Access::float_store},
+                           {167, 2, Access::float_store},   {199, 4, Access::float_store},
+                           {231, 16, Access::float_store},  {268, 16, Access::float_load},
+                           {332, 8, Access::float_load},    {333, 32, Access::float_load},
+                           {359, 16, Access::float_load},   {364, 4, Access::float_load},
+                           {396, 16, Access::float_store},  {461, 32, Access::float_store},
+                           {487, 16, Access::float_store},  {524, 4, Access::float_load},
+                           {588, 8, Access::float_load},    {652, 4, Access::float_store},
+                           {660, 8, Access::float_store},   {662, 4, Access::float_store},
+                           {716, 8, Access::float_store},   {780, 16, Access::float_load},
+                           {781, 1, Access::float_load},    {812, 16, Access::float_load},
+                           {813, 2, Access::float_load},    {844, 16, Access::float_load},
+                           {855, 4, Access::float_load},    {876, 16, Access::float_load},
+                           {887, 4, Access::float_load},    {908, 16, Access::float_store},
+                           {909, 1, Access::float_store},   {918, 2, Access::float_store},
+                           {940, 16, Access::float_store},  {941, 2, Access::float_store},
+                           {972, 16, Access::float_store},  {983, 4, Access::float_store},
+                           {1004, 16, Access::float_store}, {1014, 1, Access::float_store}});
 
 const Access *find_access(std::span<const Access> accesses, unsigned code) {
   const auto found = std::ranges::find(accesses, code, &Access::code);
@@ -259,6 +263,9 @@ class Decoder : public Steps {
     if (const Access *kind = find_access(displaced_accesses, opcode & ~1U))
       return access(*kind, place(immediate()), opcode % 2 != 0, rt());
     switch (opcode) {
+    case 6:
+      return access({0, 32, bit(0) ? Access::float_store : Access::float_load},
+                    place(immediate() & ~ones(4)), false, {});
     case 57: return access({0, 8, Access::float_load}, aligned, false, {});
     case 58:
       return access(bit(1) ? Access{0, 4, Access::signed_load} : Access{0, 8, Access::load},
@@ -294,8 +301,18 @@ class Decoder : public Steps {
     const unsigned code = bits(10, 1);
     if (const Access *kind = find_access(indexed_accesses, code & ~32U))
       return access(*kind, indexed(), (code & 32U) != 0, rt());
-    if (const Access *kind = find_access(vector_accesses, code))
+    if (const Access *kind = find_access(opaque_accesses, code))
       return access(*kind, indexed(), false, {});
+    // In lxvl, stxvl and their left-justified forms, RB holds a length of up to 16.
+    if (const unsigned plain = code & ~32U; plain == 269 || plain == 397)
+      return access({0, 16, plain == 269 ? Access::float_load : Access::float_store}, place(0),
+                    false, {});
+    if (code == 532 || code == 534 || code == 790) {
+      const std::uint8_t size = code == 532 ? 8 : code == 534 ? 4 : 2;
+      access({0, size, Access::float_load}, indexed(), false, {});
+      clobber(rt());
+      return;
+    }
     // The opcode map keeps like instructions in one column.
     switch (code % 32) {
     case 0:
