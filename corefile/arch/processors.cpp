@@ -40,11 +40,13 @@ std::optional<Operation> load_or_store_at(const isa::InstructionSet &instruction
         step->first.kind == isa::Operand::Kind::memory ? step->first : step->second;
     const auto base = value_of(place.base);
     const auto index = value_of(place.index);
-    if (place.kind == isa::Operand::Kind::memory && step->kind != Kind::load_address && base &&
-        index) {
-      operation.accesses.push_back({(place.thread_relative ? thread_pointer : Address{}) + *base +
-                                        place.scaled(*index) + place.value,
-                                    place.size, step->writes_memory});
+    if (place.kind != isa::Operand::Kind::memory || !base || !index) continue;
+    const Address address = (place.thread_relative ? thread_pointer : Address{}) + *base +
+                            place.scaled(*index) + place.value;
+    if (step->kind != Kind::load_address) {
+      operation.accesses.push_back({address, place.size, step->writes_memory});
+    } else if (step->first.base == instructions.stack_pointer && !operation.accesses.empty()) {
+      operation.stack_pointer = address;
     }
   }
   return operation;

@@ -31,6 +31,8 @@ struct Fault {
   std::string signal;
   std::optional<Address> address;
   std::optional<bool> writes;
+  // Where the instruction would have moved it. Power makes a frame by storing at its far end.
+  std::optional<Address> stack_pointer;
   // The instruction, the kind of floating-point exception, or what lies at or before the address.
   std::string detail;
   std::size_t depth = 0;  // Of the faulting frame, in the unwinder's frames.
@@ -63,6 +65,8 @@ struct Abort {
   Cause cause = Cause::program;
   std::string message;
   std::string exception_type;
+  // If the compiler has merged the ways out of calls on several lines: those lines.
+  std::vector<int> possible_lines{};
 };
 
 }  // namespace inspector

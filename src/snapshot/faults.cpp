@@ -247,6 +247,7 @@ void read_thread(Sources &sources, Thread &thread) {
     if (!Classifier(process, account, fault).classify(frames[depth].pc, operation)) continue;
     fault.tid = thread.tid;
     fault.depth = depth;
+    if (operation) fault.stack_pointer = operation->stack_pointer;
     locate(sources, thread, fault);
     fault.was_caught = depth > 0 || !from_processor;
     if (fault.address && fault.detail.empty()) fault.detail = surroundings(process, fault);

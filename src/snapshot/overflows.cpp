@@ -14,15 +14,15 @@ using Segment = corefile::CoreFile::Segment;
 constexpr std::uint64_t probe_reach = 32768;
 
 void describe_frames(Sources &sources, std::span<const corefile::StackFrame> frames,
-                     Overflow &overflow) {
+                     Address pointer, Overflow &overflow) {
   std::unordered_map<Address, std::size_t> calls;
   std::size_t largest = 0;
   std::size_t commonest = 0;
   for (std::size_t depth = 0; depth < frames.size(); ++depth) {
     ++calls[frames[depth].pc];
-    const std::uint64_t size = depth + 1 < frames.size()
-                                   ? frames[depth + 1].stack_pointer - frames[depth].stack_pointer
-                                   : 0;
+    const Address low = depth == 0 ? pointer : frames[depth].stack_pointer;
+    const std::uint64_t size =
+        depth + 1 < frames.size() ? frames[depth + 1].stack_pointer - low : 0;
     if (size > overflow.largest_size && size <= overflow.needed) {
       overflow.largest_size = size;
       largest = depth;
@@ -46,7 +46,8 @@ std::optional<Overflow> overflow_of(Sources &sources, const Thread &thread, cons
   const ThreadContext &context = sources.context_of(thread);
   const auto frames = std::span(context.stack.frames).subspan(fault != nullptr ? fault->depth : 0);
   if (frames.empty()) return std::nullopt;
-  const Address pointer = frames.front().stack_pointer;
+  const Address pointer = fault != nullptr && fault->stack_pointer ? *fault->stack_pointer
+                                                                   : frames.front().stack_pointer;
   const Address arguments = core.notes().auxiliary_address(AT_RANDOM).value_or(Address{});
   // glibc puts a thread's own record at the top of its stack.
   const Address top = context.stack.end == StackEnd::complete        ? frames.back().stack_pointer
@@ -88,7 +89,7 @@ std::optional<Overflow> overflow_of(Sources &sources, const Thread &thread, cons
   // One large frame ends the process's stack before it has grown to its limit.
   if (!grows || !overflow.skipped_guard) overflow.size = high - low;
   overflow.needed = high - std::min(pointer, hit_beyond ? *fault->address : pointer);
-  describe_frames(sources, frames, overflow);
+  describe_frames(sources, frames, pointer, overflow);
   return overflow;
 }
 

@@ -36,6 +36,7 @@ struct Operation {
   std::string extension;  // Of the instruction set, such as "AVX512EVEX".
   std::vector<Access> accesses;
   std::optional<Address> destination;  // Of a jump, call or return that is not in the instruction.
+  std::optional<Address> stack_pointer;  // Afterwards, if its access also moves that.
   bool divides_by_zero = false;
   bool traps = false;
   bool may_trap = false;  // If its condition holds.
