@@ -18,8 +18,9 @@ bool has_same_dynamic_section(const CoreFile &core, const ElfImage &image, std::
     const std::uint64_t tag = *encoding.word(own, index);
     const std::uint64_t moved_by =
         *encoding.word(loaded, index + 1) - *encoding.word(own, index + 1);
-    if (encoding.word(loaded, index) != tag ||
-        (moved_by != 0 && moved_by != bias && tag != DT_DEBUG))
+    // The loader has its own uses for some. On Power it relocates its own DT_PPC64_GLINK twice.
+    const bool is_free = tag == DT_DEBUG || (tag >= DT_LOPROC && tag <= DT_HIPROC);
+    if (encoding.word(loaded, index) != tag || (moved_by != 0 && moved_by != bias && !is_free))
       return false;
   }
   return true;
