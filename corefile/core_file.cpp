@@ -71,6 +71,10 @@ CoreFile::CoreFile(ElfHeaders headers, Input &input)
     }
   }
   if (notes_.threads.empty()) throw cut_too_short(input_.name);
+  // QEMU also lists a thread that it has yet to start, which has no id.
+  notes_.threads.erase(std::remove_if(notes_.threads.begin() + 1, notes_.threads.end(),
+                                      [](const Thread &thread) { return thread.id == ThreadId{}; }),
+                       notes_.threads.end());
   if (notes_.reduction && notes_.reduction->version != Reduction::present_version)
     throw InputError(input_.name + " was reduced by a later release of ompd-core; use that one");
   if (notes_.reduction && bytes().size() < headers_.promised_size()) notes_.reduction.reset();

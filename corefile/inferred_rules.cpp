@@ -32,6 +32,10 @@ class Prologue {
     if (const Value &base = values_[step.first.base];
         step.writes_memory && base.origin == instructions_.stack_pointer && !slots_[value.origin])
       slots_[value.origin] = base.offset + step.first.value;
+    // The return address is put back, so it may have been saved on this path only.
+    if (copies && step.first.kind == Operand::Kind::reg &&
+        step.first.base == instructions_.link_register)
+      slots_[instructions_.link_register].reset();
     isa::for_each_register(step.written, [this](isa::Register reg) { values_[reg] = {}; });
     if (isa::includes(step.written, step.first.base) && step.first.kind == Operand::Kind::reg)
       values_[step.first.base] = value;

@@ -9,6 +9,13 @@ namespace {
 constexpr unsigned stack_switch_limit = 64;
 constexpr std::size_t checkpoint_interval = 32;
 
+// glibc ends clone's frame information before its system call, since two threads return there.
+constexpr std::uint64_t clone_reach = 12;
+
+bool is_clone(std::string_view symbol) {
+  return symbol == "clone" || symbol == "__clone" || symbol == "clone3" || symbol == "__clone3";
+}
+
 std::optional<Registers> caller_registers(const Process &process, const UnwindRule &rule,
                                           const Registers &callee) {
   ExpressionContext context{process, callee, std::nullopt};
@@ -48,10 +55,8 @@ std::optional<UnwindRule> Unwinder::infer_rule(const StackFrame &frame, bool is_
   // A call through a wild pointer faults before the callee has done anything.
   if (!process_.is_code(frame.instruction()))
     return frame.interrupted ? std::optional(entry_rule(architecture)) : std::nullopt;
-  // glibc ends clone's frame information before its system call, since two threads return there.
-  constexpr std::uint64_t reach = 12;
   for (Address at = frame.pc;
-       frame.interrupted && architecture.processor != nullptr && frame.pc - at < reach;
+       frame.interrupted && architecture.processor != nullptr && frame.pc - at < clone_reach;
        at = at - 1) {
     auto rule = architecture.processor->is_system_call(process_, at) ? described_rule(at - 1)
                                                                      : std::nullopt;
@@ -60,9 +65,8 @@ std::optional<UnwindRule> Unwinder::infer_rule(const StackFrame &frame, bool is_
     return rule;
   }
   const Function function = function_of(frame);
-  constexpr auto first_functions = std::to_array<std::string_view>(
-      {"_start", "clone", "__clone", "clone3", "__clone3", "thread_start"});
-  if (!frame.interrupted && std::ranges::count(first_functions, function.symbol) != 0) {
+  if (!frame.interrupted && (is_clone(function.symbol) || function.symbol == "_start" ||
+                             function.symbol == "thread_start")) {
     UnwindRule rule;
     rule.outermost = true;
     return rule;
@@ -89,6 +93,23 @@ std::optional<Registers> Unwinder::interrupted_by(const StackFrame &frame) const
   const Processor *processor = process_.architecture().processor;
   if (processor == nullptr || processor->interrupted_registers == nullptr) return std::nullopt;
   return processor->interrupted_registers(process_, frame.pc, frame.stack_pointer);
+}
+
+// The new thread returns from clone with 0, on an empty stack. Its link register is its parent's.
+bool Unwinder::has_just_started(const StackFrame &frame, const Registers &registers) const {
+  const Processor *processor = process_.architecture().processor;
+  if (processor == nullptr || registers.get(processor->instructions.result) != 0U) return false;
+  const Function function = function_of(frame);
+  const bool is_named = is_clone(function.symbol);
+  // clone3 is not exported, and shows only by the gap in its frame information.
+  if (!is_named && (!function.symbol.empty() || described_rule(frame.pc))) return false;
+  constexpr std::uint64_t length_limit = 512;
+  const std::uint64_t reach =
+      is_named ? std::min(frame.pc - function.range.start, length_limit) : clone_reach;
+  for (Address at = frame.pc - processor->system_call_size; frame.pc - at < reach; at = at - 1) {
+    if (processor->is_system_call(process_, at)) return is_named || described_rule(at - 1);
+  }
+  return false;
 }
 
 std::optional<StackEnd> Unwinder::step(StackFrame &frame, Registers &registers,
@@ -125,6 +146,7 @@ StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
       return frame.inferred ? StackEnd::no_unwind_info : StackEnd::corrupt;
     frame.signal_trampoline = interrupted || (rule != nullptr && rule->signal_frame);
     if (!visit(frame, registers)) return StackEnd::too_deep;
+    if (frame.interrupted && has_just_started(frame, registers)) return StackEnd::complete;
     if (is_lost) return StackEnd::no_unwind_info;
     if (rule != nullptr && rule->outermost) return StackEnd::complete;
 
