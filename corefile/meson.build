@@ -51,6 +51,7 @@ corefile = declare_dependency(
     'file_search.cpp',
     'inferred_rules.cpp',
     'input.cpp',
+    'landing_pads.cpp',
     'live/live_input.cpp',
     'live/proc.cpp',
     'live/stops.cpp',

@@ -1,5 +1,7 @@
 #include "isa/origins.h"
 
+#include <algorithm>
+
 namespace isa {
 
 Origins::Origin Origins::of(Register reg) const {
@@ -52,6 +54,31 @@ void Origins::pass(const Instruction &instruction) {
   for_each_register(known_, [&](Register reg) {
     if (includes(instruction.written, origins_[reg].source.base)) known_ &= ~only(reg);
   });
+}
+
+Address past_stub(const InstructionSet &set, const CodeSource &code, Address address) {
+  using Kind = Instruction::Kind;
+  const unsigned length_limit = set.width == 0 ? 2 : 8;
+  auto step = set.decode(code, address);
+  if (!step) return 0;
+  Origins origins(set);
+  for (unsigned count = 0; step && count < length_limit; ++count) {
+    if (step->kind == Kind::jump) {
+      const Operand to = step->first.kind == Operand::Kind::reg
+                             ? origins.of(step->first.base).source
+                             : step->first;
+      if (!to.is_fixed_address()) return address;
+      Address bound = 0;
+      return code.read_bytes(to.value, std::as_writable_bytes(std::span(&bound, 1))) ? bound : 0;
+    }
+    const bool prepares = (step->kind == Kind::move || step->kind == Kind::load_address) &&
+                          set.width != 0 && !step->writes_memory &&
+                          std::ranges::count(set.arguments, step->first.base) == 0;
+    if (step->kind != Kind::nothing && !prepares) break;
+    origins.pass(*step);
+    step = set.decode(code, step->next);
+  }
+  return address;
 }
 
 std::optional<Address> returned_constant(const InstructionSet &set, const CodeSource &code,

@@ -96,6 +96,7 @@ inspector = declare_dependency(
     'snapshot/stack_table.cpp',
     'snapshot/take_snapshot.cpp',
     'snapshot/task_reader.cpp',
+    'snapshot/throw_site.cpp',
     'snapshot/wait_reader.cpp',
     'snapshot/warnings.cpp',
     'text/devices.cpp',

@@ -29,30 +29,6 @@ Operand route_of(const Target &target, const Instruction &instruction) {
   return is_looked_up ? recent_origin(target, instruction.address, to.base) : to;
 }
 
-// A PLT stub does nothing but jump through a slot that the loader has filled.
-Address past_stub(const Target &target, Address address) {
-  const InstructionSet &instructions = target.instructions();
-  const unsigned length_limit = instructions.width == 0 ? 2 : 8;
-  auto step = target.decode(address);
-  if (!step) return 0;
-  Origins origins(instructions);
-  for (unsigned count = 0; step && count < length_limit; ++count) {
-    if (step->kind == Kind::jump) {
-      const Operand to = step->first.kind == Operand::Kind::reg
-                             ? origins.of(step->first.base).source
-                             : step->first;
-      return to.is_fixed_address() ? target.pointer(to.value).value_or(0) : address;
-    }
-    const bool prepares = (step->kind == Kind::move || step->kind == Kind::load_address) &&
-                          instructions.width != 0 && !step->writes_memory &&
-                          std::ranges::count(instructions.arguments, step->first.base) == 0;
-    if (step->kind != Kind::nothing && !prepares) break;
-    origins.pass(*step);
-    step = target.decode(step->next);
-  }
-  return address;
-}
-
 Call call_at(const Target &target, Address address) {
   // Most addresses that are asked about hold no call, and on x86 one byte is enough to see that.
   const auto opcode = target.instructions().width == 0 ? target.read<std::uint8_t>(address) : 0xe8;
@@ -74,7 +50,7 @@ Call call_at(const Target &target, Address address) {
 
 Address destination(const Target &target, const Instruction &instruction) {
   if (instruction.first.kind == Operand::Kind::constant)
-    return past_stub(target, instruction.first.value);
+    return past_stub(target.instructions(), target, instruction.first.value);
   const Operand route = route_of(target, instruction);
   return route.is_fixed_address() ? target.pointer(route.value).value_or(0) : 0;
 }

@@ -33,6 +33,13 @@ void word_exception(const Snapshot &snapshot, const Thread &thread, const Abort 
                                      (in_task ? "a task" : "a parallel region")
                                : "Uncaught exception " + abort.exception_type;
   if (!abort.message.empty()) finding.details.push_back("Its message is: " + abort.message);
+  if (const Frame *place = thread.place ? &snapshot.frames[*thread.place] : nullptr;
+      place != nullptr && place->location.line == 0 && !place->location.file.empty())
+    finding.details.push_back(
+        "The call that threw it is unknown, since the stack was unwound." +
+        (abort.possible_lines.size() > 1
+             ? " It is on one of lines " + ranges_of(abort.possible_lines) + '.'
+             : ""));
   finding.advice = in_construct ? "Catch it inside the construct, keep it in a std::exception_ptr, "
                                   "and throw it again afterwards."
                                 : "Catch it, and check that it does not pass through a noexcept "

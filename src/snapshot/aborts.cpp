@@ -4,6 +4,7 @@
 
 #include "snapshot/evidence.h"
 #include "snapshot/exceptions.h"
+#include "snapshot/throw_site.h"
 
 namespace inspector {
 namespace {
@@ -173,13 +174,16 @@ void show_under_handler(Sources &sources, Thread &thread) {
 void read_aborts(Sources &sources) {
   Snapshot &snapshot = sources.snapshot;
   std::vector<std::optional<bool>> is_ending(snapshot.stacks.size());
+  ThrowSites throw_sites(sources);
   for (Thread &thread : snapshot.threads) {
     const bool has_faulted = std::ranges::count(snapshot.faults, thread.tid, &Fault::tid) != 0;
     const bool sent_signal = snapshot.crash && !snapshot.crash->external &&
                              snapshot.crash->tid == thread.tid && !has_faulted;
     // Threads with one stack end for one reason, or not at all.
     if (is_ending[thread.stack] == false && !sent_signal) continue;
-    const auto abort = AbortReader(sources, thread).read(sent_signal);
+    auto abort = AbortReader(sources, thread).read(sent_signal);
+    if (abort && abort->cause == Cause::exception)
+      abort->possible_lines = throw_sites.correct(thread);
     is_ending[thread.stack] = abort.has_value();
     if (abort)
       snapshot.aborts.insert(sent_signal ? snapshot.aborts.begin() : snapshot.aborts.end(), *abort);

@@ -29,6 +29,10 @@ class Origins {
   RegisterSet known_ = 0;
 };
 
+// A PLT stub does nothing but jump through a slot that the loader has filled. Gives what is in that
+// slot, the address itself for other code, or 0 if either cannot be read.
+Address past_stub(const InstructionSet &set, const CodeSource &code, Address address);
+
 // The address that a function does nothing but return.
 std::optional<Address> returned_constant(const InstructionSet &set, const CodeSource &code,
                                          Address function);
