@@ -170,7 +170,8 @@ class ModuleFinder {
     const Address program_headers = notes_.auxiliary_address(AT_PHDR).value_or(Address{});
     module.is_executable = range.contains(program_headers);
     attach_file(module);
-    if (module.path.empty()) module.path = module.image ? module.image->path() : "[program]";
+    if (module.path.empty())
+      module.path = module.image ? std::string_view(module.image->path()) : Module::unnamed;
     if (const auto headers = headers_of(module)) place(module, range.start, *headers);
     return module;
   }

@@ -31,7 +31,9 @@ class RegionTree {
         members_[*openmp->region][add_thread(thread, label_in(*openmp->region))].push_back(
             openmp->thread_num.value_or(0));
       } else {
-        Children &group = !openmp ? foreign : openmp->idle() ? idle : unplaced;
+        Children &group = openmp                          ? (openmp->idle() ? idle : unplaced)
+                          : is_foreign(snapshot_, thread) ? foreign
+                                                          : unplaced;
         group[add_thread(thread, Node::Label::tids)].push_back(static_cast<int>(thread.tid));
       }
     }

@@ -28,7 +28,7 @@ std::vector<Row> icv_rows(const Icvs &icvs) {
 }
 
 std::string region_words(const Snapshot &snapshot, const Thread &thread) {
-  if (!thread.openmp) return "not OpenMP's";
+  if (!thread.openmp) return is_foreign(snapshot, thread) ? "not OpenMP's" : "team unknown";
   if (!thread.openmp->region) return "in no region";
   const Region &region = snapshot.regions[*thread.openmp->region];
   if (region.level == 0) return "initial thread";

@@ -5,6 +5,23 @@
 #include <utility>
 
 namespace inspector {
+namespace {
+
+// A runtime's layout is worked out from its code and from what the loader wrote to its data.
+bool lacks_data(const corefile::CoreFile &core, const corefile::Module &module) {
+  // A reduced core leaves out what was not read.
+  if (!module.image || (core.notes().reduction && core.size() >= core.expected_size()))
+    return false;
+  return std::ranges::any_of(module.image->headers().segments, [&](const Elf64_Phdr &segment) {
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_W) == 0) return false;
+    std::uint64_t stored = 0;
+    for (const auto part : core.stored_in({module.to_process({segment.p_vaddr}), segment.p_filesz}))
+      stored += part.size;
+    return stored < segment.p_filesz;
+  });
+}
+
+}  // namespace
 
 bool OpenMpReader::HandleOrder::operator()(const ParallelHandle &one,
                                            const ParallelHandle &other) const {
@@ -159,11 +176,19 @@ void OpenMpReader::finish() {
 }
 
 void OpenMpReader::warn() {
+  const corefile::CoreFile &core = process_.core();
+  const bool is_cut = core.size() < core.expected_size();
   for (std::size_t index = 0; index < sessions_.size(); ++index) {
     const Runtime &runtime = snapshot_.runtimes[index];
     const Tally &tally = tallies_[index];
     const std::string threads = std::to_string(tally.unreadable_threads) + " of the threads";
-    if (!runtime.layout_known) {
+    if (runtime.layout_known ? is_cut && tally.unreadable_threads != 0
+                             : lacks_data(core, sessions_[index].module())) {
+      snapshot_.warnings.push_back(
+          {"damaged_runtime", "The core lacks the records of " + runtime.path +
+                                  (runtime.layout_known ? " for " + threads : "") +
+                                  ", so teams and states are missing."});
+    } else if (!runtime.layout_known) {
       snapshot_.warnings.push_back(
           {"unknown_layout", "The layout of the " + runtime.kind + " in " + runtime.path +
                                  " is not recognised, so its teams are not shown. Run the program "
@@ -184,8 +209,10 @@ void OpenMpReader::warn() {
   if (tasks_.met_damage() && snapshot_.warnings.empty()) {
     snapshot_.warnings.push_back(
         {"damaged_runtime",
-         "Some records of tasks are missing, overwritten or half updated, so the list of tasks may "
-         "be incomplete. Look for an overrun with -fsanitize=address."});
+         is_cut ? "The core lacks some records of tasks, so the list of tasks may be incomplete."
+                : "Some records of tasks are missing, overwritten or half updated, so the list of "
+                  "tasks may "
+                  "be incomplete. Look for an overrun with -fsanitize=address."});
   }
 }
 

@@ -69,7 +69,8 @@ std::string signal_name(int number) {
 
 ProcessFacts read_process_facts(const corefile::Process &process) {
   const corefile::Module *executable = process.executable();
-  return {process.core().notes().pid, executable != nullptr ? executable->path : "",
+  const bool is_named = executable != nullptr && executable->path != corefile::Module::unnamed;
+  return {process.core().notes().pid, is_named ? executable->path : "",
           std::string(process.architecture().name), read_rank(process)};
 }
 

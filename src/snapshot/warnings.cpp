@@ -27,13 +27,17 @@ std::string with_id(const std::string &build_id) {
 Warning unusable_file(const Module &module, bool is_runtime) {
   const bool rebuilt = module.file_status == Module::FileStatus::other_build;
   const std::string wanted = with_id(module.build_id);
-  return {rebuilt ? "build_id_mismatch" : "missing_module",
-          module.path + (rebuilt ? " is not the build that was running. " : " is missing. ") +
-              (module.is_executable
-                   ? "Name " + wanted + " after the core"
-                   : "Put " + wanted + " beside the core, or under --sysroot or --search-dir,") +
-              " to get " +
-              (is_runtime ? "OpenMP teams and states." : "its functions and their callers.")};
+  return {
+      rebuilt ? "build_id_mismatch" : "missing_module",
+      (module.path == Module::unnamed
+           ? "The core does not say where its program is. "
+           : module.path + (rebuilt ? " is not the build that was running. " : " is missing. ")) +
+          (module.is_executable
+               ? "Give the path of " + wanted + " as the second argument" +
+                     (module.build_id.empty() ? "" : ", or its folder with --search-dir,")
+               : "Put " + wanted + " beside the core, or under --sysroot or --search-dir,") +
+          " to get " +
+          (is_runtime ? "OpenMP teams and states." : "its functions and their callers.")};
 }
 
 // Distributions strip every library, so only the program's own separate file is missed.
@@ -56,7 +60,9 @@ void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
                        !file.found_other_build)
       continue;
     const std::string others =
-        is_split && split_count > 1 ? " So are " + counted(split_count - 1, "other") + '.' : "";
+        is_split && split_count > 1
+            ? " The same goes for " + counted(split_count - 1, "other .dwo file") + '.'
+            : "";
     snapshot.warnings.push_back(
         {file.found_other_build ? "build_id_mismatch" : "missing_debug_info",
          file.path + ", debug information of " + module.path +
@@ -106,8 +112,8 @@ void warn_about_hidden_runtime(const Module &executable, Snapshot &snapshot) {
       snapshot.runtimes.push_back({kind, executable.path, false, "", {}, {}});
       snapshot.warnings.push_back(
           {"unknown_layout", executable.path + " seems to have " + kind +
-                                 " linked in, but no symbols to find its teams by. Name the "
-                                 "unstripped program after the core."});
+                                 " linked in, but no symbols to find its teams by. Give the "
+                                 "path of the unstripped program as the second argument."});
       return;
     }
   }
@@ -128,7 +134,8 @@ void warn_about_files(const corefile::Process &process,
          *program_path + " is not the build that was running, and was not used. " +
              (executable->image
                   ? "The right one, " + executable->path + ", was found and used instead."
-                  : "Name the file that was " + executable->path + id +
+                  : "Give the path of the file that was " +
+                        (executable->path == Module::unnamed ? "running" : executable->path) + id +
                         " to get the program's functions and lines.")});
   }
 

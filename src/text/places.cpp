@@ -1,5 +1,7 @@
 #include "text/places.h"
 
+#include <algorithm>
+
 namespace inspector {
 
 std::string place_words(const Frame &frame) {
@@ -24,6 +26,20 @@ std::string task_words(const Snapshot &snapshot, const Thread &thread) {
   const Location location = task->site ? snapshot.sites[*task->site].location : Location{};
   return location.line == 0 ? "a task"
                             : "the task at " + file_and_line(location.file, location.line);
+}
+
+bool is_foreign(const Snapshot &snapshot, const Thread &thread) {
+  if (thread.openmp) return false;
+  // The part of a core that is cut off may be what lists its libraries.
+  if (snapshot.runtimes.empty())
+    return std::ranges::count(snapshot.warnings, "truncated", &Warning::kind) == 0;
+  // At most clone, start_thread and a call of that: the thread's own function has yet to begin.
+  constexpr std::size_t start_up_frames = 3;
+  const std::vector<FrameId> &frames = snapshot.stacks[thread.stack].frames;
+  const bool is_starting =
+      frames.size() <= start_up_frames &&
+      std::ranges::none_of(frames, [&](FrameId id) { return snapshot.frames[id].in_program(); });
+  return !is_starting && std::ranges::all_of(snapshot.runtimes, &Runtime::layout_known);
 }
 
 std::string lock_words(const Lock &lock) {

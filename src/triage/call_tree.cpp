@@ -51,9 +51,9 @@ CallTree::CallTree(const Snapshot &snapshot) {
   const Thread *faulting = faulting_thread(snapshot);
   std::map<std::pair<StackId, std::string>, std::uint64_t> alike;
   for (const Thread &thread : snapshot.threads) {
-    const std::string state = thread.openmp  ? thread.openmp->state
-                              : thread.place ? ""
-                                             : "not_openmp";
+    const std::string state = thread.openmp                                   ? thread.openmp->state
+                              : thread.place || !is_foreign(snapshot, thread) ? ""
+                                                                              : "not_openmp";
     ++alike[{thread.logical_stack, &thread == faulting          ? snapshot.crash->signal
                                    : state.starts_with("work_") ? ""
                                                                 : state}];

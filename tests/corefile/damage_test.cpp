@@ -82,6 +82,11 @@ TEST_CASE("a core that is cut anywhere gives a refusal, or a warning and only tr
       const auto part = inspect_fully(editor.save());
       if (!part) continue;
       CHECK(warning_kinds(*part).starts_with("truncated"));
+      CHECK_FALSE(contains(warning_kinds(*part), "unknown_layout"));
+      const std::string threads =
+          inspector::render_text(*part, {}, {true, true, true, true, true, {}}, {});
+      CHECK_FALSE(contains(threads, "ot OpenMP's"));
+      CHECK_FALSE(contains(threads, "[program]"));
       check_subset(*part, whole);
     }
   }

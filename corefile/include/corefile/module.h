@@ -15,6 +15,9 @@ class Module {
   // A file is only `plausible` if the core has no build id to hold it against.
   enum class FileStatus { found, plausible, missing, other_build };
 
+  // Stands for the path of a program that the core does not name.
+  static constexpr std::string_view unnamed = "[program]";
+
   std::string path;  // As the process knew it.
   Range<Address> range;
   std::uint64_t bias = 0;  // What the loader added to each LinkAddress.
