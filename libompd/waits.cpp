@@ -145,6 +145,7 @@ ompd_rc_t Runtime::constructs(ompd_thread_context_t *context, std::uint32_t kind
                          ? openings_.frames_inside(place->region.level)
                          : ompd_rc_unavailable;
     query.thread_num = place->thread_num;
+    query.team_size = place->region.size;
     query.own_frames = own ? std::max<std::size_t>(*own, 1) : 0;
     if (seen) query.state = seen->state;
     const Stack stack = stack_of(context);

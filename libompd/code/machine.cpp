@@ -25,6 +25,11 @@ bool is_same_register(const Instruction &instruction) {
          instruction.first.base == instruction.second.base;
 }
 
+// Whether what a register or slot holds now is still the shared value that was put there.
+bool is_shared_as(const Replayed &value, std::uint64_t present) {
+  return value.is_shared && value.known() && value.bits == present;
+}
+
 }  // namespace
 
 Sources Sources::operator|(const Sources &other) const {
@@ -64,21 +69,23 @@ Replayed Machine::address_of(const Operand &operand) {
   if (!index.known()) return fresh();
   sum.bits += operand.scaled(index.bits);
   sum.assumes = sum.assumes | index.assumes;
+  sum.is_shared = sum.is_shared || index.is_shared;
   return sum;
 }
 
 Replayed Machine::load(const Replayed &address, unsigned size) {
   if (!address.known() || size > sizeof(Address)) return fresh();
   const bool in_frame = frame_->contains(address.bits);
-  if (const Slot *slot = slot_at(address.bits);
-      slot != nullptr && (!in_frame || slot->value.is_exact))
-    return slot->value;
+  const Slot *slot = slot_at(address.bits);
+  if (slot != nullptr && (!in_frame || slot->value.is_exact)) return slot->value;
   // What a callee stored has been overwritten since.
   if (frame_->low - address.bits - 1 < callee_frame_limit) return fresh();
   std::uint64_t bits = 0;
   if (!target_->read_bytes(address.bits, std::as_writable_bytes(std::span(&bits, 1)).first(size)))
     return fresh();
-  return {bits, 0, in_frame ? address.assumes | Sources::slot(address.bits) : address.assumes};
+  if (!in_frame) return {bits, 0, address.assumes, false, true};
+  return {bits, 0, address.assumes | Sources::slot(address.bits), false,
+          slot != nullptr && is_shared_as(slot->value, bits)};
 }
 
 Replayed Machine::read(const Operand &operand) {
@@ -128,7 +135,8 @@ Replayed Machine::arithmetic(const Instruction &instruction, Replayed left, Repl
     return fresh();
   const auto bits = fold(operation, left.bits, right.bits, instruction.first.size);
   if (!bits) return fresh();
-  Replayed result{*bits, left.unknown, left.assumes | right.assumes, false};
+  Replayed result{*bits, left.unknown, left.assumes | right.assumes, false,
+                  left.is_shared || right.is_shared};
   // A sum could be a loop's counter, whose first value must not decide the loop's branch for good.
   result.is_exact = left.is_exact && instruction.second.kind == Operand::Kind::constant &&
                     (operation == bit_and || operation == bit_xor);
@@ -188,8 +196,10 @@ void Machine::divide(const Instruction &instruction, Replayed &quotient, Replaye
       registers_[rdx].bits != 0)
     return;
   const std::uint64_t bits = truncated(dividend.bits, instruction.first.size);
-  quotient = {bits / divisor.bits, 0, dividend.assumes | divisor.assumes, false};
-  remainder = {bits % divisor.bits, 0, quotient.assumes, false};
+  quotient = {bits / divisor.bits, 0, dividend.assumes | divisor.assumes, false,
+              dividend.is_shared || divisor.is_shared};
+  remainder = quotient;
+  remainder.bits = bits % divisor.bits;
 }
 
 void Machine::note_flags(const Instruction &instruction, const Replayed &result) {
@@ -202,16 +212,24 @@ void Machine::note_flags(const Instruction &instruction, const Replayed &result)
   flag_set_ = instruction.flag_set;
   const bool tests = instruction.operation == test;
   if (!tests && instruction.operation != compare && instruction.operation != subtract) {
-    has_flags_ = result.is_exact;
+    flags_ = result.is_exact ? Flags::exact : Flags::unknown;
     left_ = number(result.bits);
     right_ = 0;
     return;
   }
   const bool with_constant = instruction.second.kind == Operand::Kind::constant;
   const Replayed left = read(instruction.first);
-  has_flags_ = left.is_exact && (with_constant || (tests && is_same_register(instruction)));
+  const bool is_exact =
+      left.is_exact && (with_constant || (tests && is_same_register(instruction)));
+  flags_ = is_exact ? Flags::exact : Flags::unknown;
   left_ = number(tests && with_constant ? left.bits & instruction.second.value : left.bits);
   right_ = tests ? 0 : number(instruction.second.value);
+  if (tests || with_constant || !left.known() || (!left.is_exact && !left.is_shared)) return;
+  const Replayed right = read(instruction.second);
+  if (!right.known() || !((left.is_exact && right.is_shared) || (left.is_shared && right.is_exact)))
+    return;
+  flags_ = Flags::presumed;
+  right_ = number(right.bits);
 }
 
 std::optional<bool> Machine::holds(const Instruction &instruction) const {
@@ -222,8 +240,19 @@ std::optional<bool> Machine::holds(const Instruction &instruction) const {
     if (!value.is_exact) return std::nullopt;
     return ((value.bits & tested.value) == 0) == (condition == Condition::equal);
   }
-  if (!has_flags_ || flag_set_ != instruction.flag_set) return std::nullopt;
-  const auto code = static_cast<unsigned>(condition);
+  return flags_ == Flags::exact ? compared(instruction) : std::nullopt;
+}
+
+std::optional<bool> Machine::presumably_holds(const Instruction &instruction) const {
+  return flags_ == Flags::presumed && instruction.kind == Instruction::Kind::branch &&
+                 instruction.second.kind != Operand::Kind::reg
+             ? compared(instruction)
+             : std::nullopt;
+}
+
+std::optional<bool> Machine::compared(const Instruction &instruction) const {
+  if (flag_set_ != instruction.flag_set) return std::nullopt;
+  const auto code = static_cast<unsigned>(instruction.condition);
   const bool opposite = code % 2 != 0;
   const bool below = static_cast<std::uint64_t>(left_) < static_cast<std::uint64_t>(right_);
   switch (static_cast<Condition>(code & ~1U)) {
@@ -268,8 +297,9 @@ Sources Machine::execute(const Instruction &instruction, RegisterSet lasting) {
   for_each_register(instruction.written & lasting, [this](Register reg) {
     const auto present = frame_->registers[reg];
     if (!present || (registers_[reg].is_exact && registers_[reg].bits == *present)) return;
+    const bool is_shared = is_shared_as(registers_[reg], *present);
     learn(registers_[reg], *present, Sources::of(reg));
-    registers_[reg] = {*present, 0, Sources::of(reg)};
+    registers_[reg] = {*present, 0, Sources::of(reg), false, is_shared};
   });
   return overwritten;
 }
@@ -287,7 +317,7 @@ void Machine::return_from_call(std::optional<Replayed> result) {
     if (reg != set().stack_pointer && !includes(set().callee_saved, reg)) registers_[reg] = fresh();
   }
   if (result && result->known()) registers_[set().result] = *result;
-  has_flags_ = false;
+  flags_ = Flags::unknown;
 }
 
 Replayed Machine::argument(unsigned position) const {
@@ -301,7 +331,8 @@ Replayed Machine::argument(unsigned position) const {
 }
 
 std::uint64_t Machine::decisions() const {
-  std::uint64_t hash = has_flags_ ? mix(1, static_cast<std::uint64_t>(left_ - right_)) : 0;
+  std::uint64_t hash =
+      flags_ == Flags::exact ? mix(1, static_cast<std::uint64_t>(left_ - right_)) : 0;
   for (Register reg = 0; reg < register_count; ++reg) {
     if (registers_[reg].is_exact) hash += mix(reg + 2, registers_[reg].bits << 8U);
   }

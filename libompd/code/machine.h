@@ -29,6 +29,8 @@ struct Replayed {
   Sources assumes{};
   // It cannot have differed at the time, so it may decide a branch.
   bool is_exact = false;
+  // It comes from the team's size or from memory outside the frame, which may have changed since.
+  bool is_shared = false;
 
   bool known() const { return unknown == 0; }
   static Replayed exact(std::uint64_t bits) { return {bits, 0, {}, true}; }
@@ -53,6 +55,8 @@ class Machine {
   Sources execute(const isa::Instruction &instruction, isa::RegisterSet lasting);
   // Whether a conditional instruction acts, if that is known.
   std::optional<bool> holds(const isa::Instruction &instruction) const;
+  // Whether a branch on the thread's number is taken, if shared variables have kept their values.
+  std::optional<bool> presumably_holds(const isa::Instruction &instruction) const;
 
   // The state in which a callee starts.
   Machine entering_call() const;
@@ -80,6 +84,7 @@ class Machine {
   Replayed arithmetic(const isa::Instruction &instruction, Replayed left, Replayed right);
   void divide(const isa::Instruction &instruction, Replayed &quotient, Replayed &remainder);
   void note_flags(const isa::Instruction &instruction, const Replayed &result);
+  std::optional<bool> compared(const isa::Instruction &instruction) const;
   Sources store(const Replayed &address, const Replayed &value, unsigned size);
   void learn(const Replayed &value, std::uint64_t present, Sources assumes);
   const Slot *slot_at(Address address) const;
@@ -90,8 +95,9 @@ class Machine {
   std::array<Slot, 20> slots_{};
   std::uint8_t next_slot_ = 0;
   std::uint32_t unknowns_ = 0;
-  // The two sides of the last comparison, if both were exact.
-  bool has_flags_ = false;
+  // The two sides of the last comparison, if both were exact, or one exact and the other shared.
+  enum class Flags : std::uint8_t { unknown, presumed, exact };
+  Flags flags_ = Flags::unknown;
   std::uint8_t flag_set_ = 0;
   std::int64_t left_ = 0;
   std::int64_t right_ = 0;

@@ -12,6 +12,7 @@ constexpr unsigned call_depth_limit = 6;
 constexpr std::size_t step_limit = 1U << 17U;
 constexpr std::size_t function_limit = 1U << 12U;
 constexpr std::size_t outcome_limit = 16;
+constexpr std::size_t origin_limit = 256;
 
 constexpr std::uint32_t bit(ompdx_construct_kind_t kind) { return 1U << kind; }
 
@@ -63,6 +64,7 @@ class ConstructReader::Replay {
       present_ = {stack_.frames[0].stack_pointer, stack_.frames[0].stack_pointer, {}};
       complete_ = follow(query_.finished_body, {}) && complete_;
     }
+    for (const auto &[listed, other] : other_origins_.items()) open_.add_origin(listed, other);
     return complete_ && !open_.has_overflowed() && reader_.functions_left_ != 0;
   }
 
@@ -71,6 +73,15 @@ class ConstructReader::Replay {
     std::uint32_t at = 0;
     Machine machine;
     OpenConstructs open;
+    bool is_unlikely = false;  // It has taken a branch that present values speak against.
+  };
+  struct Origin {
+    ompdx_construct_t lock;
+    bool is_unlikely;
+  };
+  struct OtherOrigin {
+    ompdx_construct_t listed;
+    ompdx_construct_t other;
   };
   // For the frame's own function, depth is 0 and each call is its own site.
   struct Level {
@@ -124,19 +135,56 @@ class ConstructReader::Replay {
     const Routes::Route route = reader_.routes_.find(entry, goal);
     if (route.empty()) return false;
     std::optional<OpenConstructs> joined;
+    std::optional<OpenConstructs> likely;
+    List<Origin> origins;
+    const auto join = [](std::optional<OpenConstructs> &paths, const Path &path) {
+      if (paths) return paths->merge(path.open);
+      paths = path.open;
+    };
     explore(
         {route.first, Machine(code_.target(), present_), open_}, 0, 0,
         [&](const Step &step, Path &path) {
           if (goal.kind == Goal::Kind::tail_call && !can_be_in(step.callee)) return;
           if (goal.kind != Goal::Kind::returning && step.calls && !goal.is_interrupted)
             note_pending(step, path);
-          if (joined) return joined->merge(path.open);
-          joined = path.open;
+          join(joined, path);
+          if (!path.is_unlikely) join(likely, path);
+          note_origins(path, origins);
         },
         goal.kind == Goal::Kind::returning);
     if (!joined || steps_ >= step_limit) return false;
     open_ = *joined;
+    if (likely) open_.presume(*likely);
+    keep_other_origins(origins.items(), likely.value_or(OpenConstructs{}));
     return true;
+  }
+
+  void note_origins(const Path &path, List<Origin> &origins) {
+    for (const OpenConstruct &item : path.open.items()) {
+      if (!is_same_lock(item.facts, item.facts)) continue;
+      const auto known = std::ranges::find_if(
+          origins.items(), [&](const Origin &one) { return is_same_origin(one.lock, item.facts); });
+      if (known != origins.items().end()) {
+        known->is_unlikely = known->is_unlikely && path.is_unlikely;
+      } else if (origins.size() < origin_limit &&
+                 !origins.push_back({item.facts, path.is_unlikely})) {
+        steps_ = step_limit;
+      }
+    }
+  }
+
+  // Paths can agree on a lock and not on the call that took it.
+  void keep_other_origins(std::span<const Origin> origins, const OpenConstructs &likely) {
+    for (const OpenConstruct &item : open_.items()) {
+      const bool is_presumed = std::ranges::any_of(likely.items(), [&](const OpenConstruct &held) {
+        return held.facts.is_certain != 0 && is_same_lock(held.facts, item.facts);
+      });
+      for (const auto &[lock, is_unlikely] : origins) {
+        if (is_same_lock(item.facts, lock) && !is_same_origin(item.facts, lock) &&
+            !(is_presumed && is_unlikely) && !other_origins_.push_back({item.facts, lock}))
+          complete_ = false;
+      }
+    }
   }
 
   // Whether a tail call to `callee` fits what the thread is known to do.
@@ -209,7 +257,8 @@ class ConstructReader::Replay {
   }
 
   bool is_new(Level &level, const Path &path) {
-    const std::uint64_t key = mix(mix(path.at, path.open.hash()), path.machine.decisions());
+    const std::uint64_t key = mix(mix(mix(path.at, path.open.hash()), path.machine.decisions()),
+                                  path.is_unlikely ? 1 : 0);
     return level.seen.find(key) == nullptr && level.seen.put(key, true);
   }
 
@@ -222,7 +271,15 @@ class ConstructReader::Replay {
                            : std::nullopt;
     path.at = step.taken;
     if (taken == true) return;
-    if (!taken && step.taken != Step::nowhere) keep(level, path);
+    if (!taken && step.taken != Step::nowhere) {
+      const bool was_unlikely = path.is_unlikely;
+      // Only a lock can outlast the branch under which it was taken.
+      const auto presumed = path.machine.presumably_holds(step.instruction);
+      const bool counts = call_depth_ != 0 && presumed.has_value();
+      path.is_unlikely = was_unlikely || (counts && !presumed.value_or(false));
+      keep(level, path);
+      path.is_unlikely = was_unlikely || (counts && presumed.value_or(false));
+    }
     path.at = step.next;
   }
 
@@ -242,12 +299,16 @@ class ConstructReader::Replay {
       enter(step.callee, path, level.depth + 1, site, outcomes);
       if (outcomes.empty()) return finish(path, std::nullopt);
       for (const Outcome &outcome : outcomes.items())
-        finish({0, path.machine, outcome.open}, outcome.result);
+        finish({0, path.machine, outcome.open, outcome.is_unlikely}, outcome.result);
       return;
     }
-    if (effect->action == Action::gives_thread_num && query_.thread_num &&
-        frame_ < query_.own_frames)
-      return finish(path, Replayed::exact(static_cast<std::uint64_t>(*query_.thread_num)));
+    if (query_.thread_num && frame_ < query_.own_frames) {
+      if (effect->action == Action::gives_thread_num)
+        return finish(path, Replayed::exact(static_cast<std::uint64_t>(*query_.thread_num)));
+      if (effect->action == Action::gives_team_size)
+        return finish(path,
+                      Replayed{static_cast<std::uint64_t>(query_.team_size), 0, {}, false, true});
+    }
     if (effect->action > Action::ends_worksharing || !wants(effect->kind))
       return finish(path, std::nullopt);
 
@@ -269,6 +330,7 @@ class ConstructReader::Replay {
     std::uint64_t key = 0;
     OpenConstructs open;
     Replayed result;
+    bool is_unlikely = false;
   };
 
   // Gives no outcomes for a function that has nothing to do with locks.
@@ -281,15 +343,16 @@ class ConstructReader::Replay {
     const Routes::Route route = reader_.routes_.find(callee);
     if (route.empty()) return;
     explore(
-        {route.first, caller.machine.entering_call(), caller.open}, depth, site,
+        {route.first, caller.machine.entering_call(), caller.open, caller.is_unlikely}, depth, site,
         [&](const Step &, Path &path) {
           const Replayed result = path.machine.result();
           const std::uint64_t key = mix(path.open.hash(), result.is_exact ? result.bits + 1 : 0);
           const auto same = std::ranges::find(outcomes.items(), key, &Outcome::key);
           if (same != outcomes.items().end()) {
             if (same->result.bits != result.bits) same->result.unknown = 1;
+            same->is_unlikely = same->is_unlikely && path.is_unlikely;
           } else if (outcomes.size() == outcome_limit ||
-                     !outcomes.push_back({key, path.open, result})) {
+                     !outcomes.push_back({key, path.open, result, path.is_unlikely})) {
             steps_ = step_limit;
           }
         },
@@ -351,6 +414,7 @@ class ConstructReader::Replay {
   unsigned call_depth_;
   std::size_t frame_ = 0;
   PresentFrame present_;
+  List<OtherOrigin> other_origins_;
   std::int64_t region_loop_first_ = OMPDX_UNKNOWN;
   std::size_t steps_ = 0;
   bool complete_ = true;

@@ -12,6 +12,7 @@ struct ConstructQuery {
   std::uint32_t kinds = 0;
   std::size_t end_frame = no_frame;  // Those from here outwards are left out.
   std::optional<int> thread_num;     // In the frames before `own_frames`.
+  int team_size = 0;                 // Likewise.
   std::size_t own_frames = 0;
   Address body = 0;  // What the frame after those has called, if it has not kept that itself.
   ompt_state_t state = ompt_state_undefined;

@@ -30,6 +30,7 @@ constexpr auto table = std::to_array<Effect>({
     {"omp_test_nest_lock*", opens_if_true, nest_lock, 0},
     {"omp_unset_nest_lock*", closes, nest_lock, 0},
     {"omp_get_thread_num*", gives_thread_num},
+    {"omp_get_num_threads*", gives_team_size},
 
     {"GOMP_critical_start", opens, critical},
     {"GOMP_critical_end", closes, critical},

@@ -17,6 +17,7 @@ struct Effect {
     ends_worksharing,
     starts_loop_region,
     gives_thread_num,
+    gives_team_size,
     never_returns,
   };
   static constexpr std::uint8_t none = 255;

@@ -20,6 +20,15 @@ bool is_same(const ompdx_construct_t &one, const ompdx_construct_t &other) {
 
 }  // namespace
 
+bool is_same_lock(const ompdx_construct_t &one, const ompdx_construct_t &other) {
+  return one.kind <= ompdx_construct_pthread_mutex && one.variable != 0 && one.is_pending == 0 &&
+         is_same(one, other);
+}
+
+bool is_same_origin(const ompdx_construct_t &one, const ompdx_construct_t &other) {
+  return is_same_lock(one, other) && one.call == other.call && one.site == other.site;
+}
+
 void LoopCalls::complete_with(const LoopCalls &other) {
   const std::int64_t known_first = first != OMPDX_UNKNOWN ? first : other.first;
   if (lower == 0) *this = other;
@@ -82,6 +91,23 @@ void OpenConstructs::merge(const OpenConstructs &other) {
     if (find(item.facts) == nullptr) open(item);
   }
   has_overflowed_ = has_overflowed_ || other.has_overflowed_;
+}
+
+void OpenConstructs::presume(const OpenConstructs &likely) {
+  for (OpenConstruct &own : all()) {
+    for (const OpenConstruct &held : likely.items()) {
+      if (held.facts.is_certain != 0 && is_same_lock(own.facts, held.facts)) own = held;
+    }
+  }
+}
+
+void OpenConstructs::add_origin(const ompdx_construct_t &listed, const ompdx_construct_t &other) {
+  OpenConstruct *first = find(listed);
+  if (first == nullptr || !is_same_origin(first->facts, listed) || count_ == items_.size()) return;
+  std::copy_backward(first, items_.data() + count_, items_.data() + count_ + 1);
+  ++count_;
+  first[1].facts.call = other.call;
+  first[1].facts.site = other.site;
 }
 
 void OpenConstructs::doubt_all() {

@@ -27,6 +27,10 @@ struct OpenConstruct {
   LoopCalls loop;
 };
 
+// Whether both are one lock, which has been taken.
+bool is_same_lock(const ompdx_construct_t &one, const ompdx_construct_t &other);
+bool is_same_origin(const ompdx_construct_t &one, const ompdx_construct_t &other);
+
 class OpenConstructs {
  public:
   std::span<const OpenConstruct> items() const { return std::span(items_).first(count_); }
@@ -38,6 +42,10 @@ class OpenConstructs {
   void forget(std::size_t frame, const Sources &overwritten);
   // Joins another path: what is not open on both is no longer certain.
   void merge(const OpenConstructs &other);
+  // Takes as held the locks that are so on all of the likelier paths.
+  void presume(const OpenConstructs &likely);
+  // Lists a lock once more, with another call that may have taken it.
+  void add_origin(const ompdx_construct_t &listed, const ompdx_construct_t &other);
   void doubt_all();
   std::uint64_t hash() const;
 

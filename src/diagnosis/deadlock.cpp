@@ -84,7 +84,7 @@ class Deadlock {
   }
 
   std::string since(const Holder &holder, std::size_t shared = 0) {
-    if (holder.construct == nullptr) return "";
+    if (holder.construct == nullptr || !holder.construct->is_origin_known) return "";
     acquired_.push_back(holder.construct->since());
     return " since " + place_words(snapshot_.frames[holder.construct->since()]) +
            from(holder.construct->calls, shared);
@@ -207,11 +207,29 @@ class Deadlock {
       if (lock.kind != ConstructKind::critical)
         finding_.advice += " Check too that it was initialised.";
     } else {
-      const Holder &first = holding.likeliest.front();
-      finding_.details.push_back(
-          "Every thread that could hold it is waiting too. One of them has likely held it" +
-          since(first) + '.');
+      describe_unsure_holders(id, holding.likeliest);
     }
+  }
+
+  void describe_unsure_holders(LockId id, const std::vector<Holder> &holders) {
+    const auto origin = [this](const Holder &holder) {
+      return holder.construct->is_origin_known
+                 ? place_words(snapshot_.frames[holder.construct->since()])
+                 : "";
+    };
+    const bool agree = std::ranges::all_of(holders, [&](const Holder &holder) {
+      return !origin(holder).empty() && origin(holder) == origin(holders.front());
+    });
+    finding_.details.push_back(
+        "Every thread that could hold it is waiting too." +
+        (agree ? " One of them has likely held it" + since(holders.front()) + '.' : ""));
+    if (std::ranges::any_of(holders, [id](const Holder &holder) {
+          const auto &wait = holder.thread->wait;
+          return wait && wait->kind == Wait::Kind::lock && wait->lock != id;
+        }))
+      finding_.advice =
+          "A thread that may hold it waits for another lock. Take them in one order everywhere, "
+          "and release each on every path.";
   }
 
   // Outside a region, a process may rightly sleep until a signal comes.

@@ -80,7 +80,8 @@ std::string Narrator::setting(const Thread &thread) const {
     text += (has_one_team_ ? " (tid " + std::to_string(static_cast<int>(thread.tid)) + ')' : "") +
             of_region({&thread});
   } else if (!thread.openmp) {
-    text += snapshot_.regions.empty() ? "" : ", which is not OpenMP's";
+    text += snapshot_.regions.empty() || !is_foreign(snapshot_, thread) ? ""
+                                                                        : ", which is not OpenMP's";
   } else {
     text += thread.openmp->idle()   ? ", idle in the pool"
             : thread.openmp->region ? ", outside any parallel region"
@@ -102,7 +103,7 @@ std::string Narrator::setting(const Thread &thread) const {
       });
   if (innermost != thread.constructs.rend())
     text += std::string(", in the ") + construct_name(innermost->kind) + " construct" +
-            at(innermost->since());
+            (innermost->is_origin_known ? at(innermost->since()) : "");
   return text + '.';
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "snapshot/evidence.h"
+#include "text/places.h"
 
 namespace inspector {
 namespace {
@@ -83,6 +84,12 @@ class ConstructReader {
     for (const ompdx_construct_t &construct : found) {
       if (construct.is_pending != 0) {
         note_pending(thread, construct);
+      } else if (OpenConstruct *last =
+                     thread.constructs.empty() ? nullptr : &thread.constructs.back();
+                 last != nullptr && last->kind <= ConstructKind::mutex &&
+                 last->kind == static_cast<ConstructKind>(construct.kind) &&
+                 last->variable == Address{construct.variable}) {
+        keep_common_calls(*last, calls_of(construct));
       } else {
         thread.constructs.push_back(convert(construct));
         thread.constructs.back().in_current_task =
@@ -90,6 +97,17 @@ class ConstructReader {
       }
     }
     return found;
+  }
+
+  // For a lock that either of two calls may have taken.
+  void keep_common_calls(OpenConstruct &lock, const std::vector<FrameId> &other) {
+    const auto words = [this](FrameId id) { return place_words(snapshot_.frames[id]); };
+    const auto end = std::ranges::mismatch(lock.calls, other, {}, words, words).in1;
+    lock.calls.erase(end, lock.calls.end());
+    if (!lock.calls.empty()) return;
+    lock.is_origin_known = false;
+    lock.calls = {static_cast<FrameId>(snapshot_.frames.size())};
+    snapshot_.frames.emplace_back();
   }
 
   void note_pending(Thread &thread, const ompdx_construct_t &call) {

@@ -30,6 +30,8 @@ struct OpenConstruct {
   std::vector<FrameId> calls;
   bool on_every_path = false;
   bool in_current_task = false;
+  // If not, calls on several lines may have opened it, and `calls` has only a blank frame.
+  bool is_origin_known = true;
 
   FrameId since() const { return calls.front(); }
 };

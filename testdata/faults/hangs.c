@@ -152,6 +152,38 @@ SCENARIO early_return(void) {
   }
 }
 
+// Which thread takes which lock shows only in a variable.
+SCENARIO chosen_pair(void) {
+  static int chosen;
+  chosen = forever;
+#pragma omp parallel num_threads(3)
+  {
+    const int me = omp_get_thread_num(), size = omp_get_num_threads();
+    if (me == chosen) omp_set_lock(&table_lock);
+    if (me == (chosen + 1) % size) omp_set_lock(&queue_lock);
+#pragma omp barrier
+    if (me == chosen) omp_set_lock(&queue_lock);  // chosen_pair
+    if (me == (chosen + 1) % size) omp_set_lock(&table_lock);
+    work++;
+  }
+}
+
+SCENARIO either_line(void) {
+#pragma omp parallel num_threads(1)
+  {
+    if (forever) {
+      omp_set_lock(&table_lock);
+      work++;
+    } else {
+      work--;
+      omp_set_lock(&table_lock);
+    }
+    meet(1);
+    omp_set_lock(&table_lock);  // either_line
+    work++;
+  }
+}
+
 SCENARIO earlier_region(void) {
 #pragma omp parallel num_threads(2)
 #pragma omp single
@@ -398,6 +430,8 @@ int main(int argc, char **argv) {
   RUN(recursion);
   RUN(tail_call);
   RUN(early_return);
+  RUN(chosen_pair);
+  RUN(either_line);
   RUN(earlier_region);
   RUN(held_across_region);
   RUN(barrier_in_critical);

@@ -28,6 +28,11 @@ TEST_CASE("a program with no symbols still has its deadlock and the holders") {
              {"philosophers", "deadlock", {"between threads 0-4", "likely held by thread 3"}});
 }
 
+TEST_CASE("a lock that either of two lines may have taken is given neither") {
+  check_hang(build_stoppable("gcc -O0", "faults/hangs.c"),
+             {"either_line", "deadlock", {"which it likely holds itself."}, true});
+}
+
 TEST_CASE("a forked child that waits for its parent's pool is told so") {
   check_hang(build_stoppable("gcc -O2", "faults/hangs.c"),
              {"forked", "forked_after_parallel", {"threads 1-2"}, true});
