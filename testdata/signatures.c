@@ -33,6 +33,48 @@ __attribute__((noinline)) static void take_twice(omp_lock_t *lock) {
   work++;
 }
 
+__attribute__((noinline)) static void take(omp_lock_t *lock) {
+  omp_set_lock(lock);
+  work++;
+}
+
+__attribute__((noinline)) static void take_through_helper(int which) {
+  take(&first_lock);
+  if (which == 0) take(&first_lock);
+  take(&second_lock);
+  if (which == 1) take(&second_lock);
+  work++;
+}
+
+// The first or the second directive runs the call that fails.
+__attribute__((noinline)) static void split(int depth, int side) {
+  if (depth == 0 && side == chosen % 2) nowhere[3] = 3;
+  if (depth == 0) return;
+#pragma omp task
+  split(depth - 1, 0), work++;
+#pragma omp task
+  split(depth - 1, 1), work++;
+#pragma omp taskwait
+}
+
+// Thread 0 keeps the lock, and then either asks for it again or reaches the barrier.
+SCENARIO leak(void) {
+#pragma omp parallel
+  {
+    const int is_first = omp_get_thread_num() == 0;
+    while (!is_first && !work) continue;
+    for (int round = 0; round <= chosen; round++) {
+      omp_set_lock(&first_lock);
+      work++;
+      if (forever && is_first) continue;
+      omp_unset_lock(&first_lock);
+    }
+  }
+}
+
+SCENARIO first_helped(void) { ON_CHOSEN take_through_helper(work), work++; }
+SCENARIO second_helped(void) { ON_CHOSEN take_through_helper(forever), work++; }
+SCENARIO in_tasks(void) { ON_CHOSEN split(2, 0), work++; }
 SCENARIO early_line(void) { ON_CHOSEN store(work), work++; }
 SCENARIO late_line(void) { ON_CHOSEN store(forever), work++; }
 SCENARIO overflow(void) { ON_CHOSEN ping(); }
@@ -52,4 +94,8 @@ int main(int argc, char **argv) {
   RUN(first_hang);
   RUN(second_hang);
   RUN(spins);
+  RUN(leak);
+  RUN(first_helped);
+  RUN(second_helped);
+  RUN(in_tasks);
 }

@@ -15,13 +15,26 @@ using Role = Verdict::Role;
 
 constexpr std::size_t caller_limit = 3;
 
-// Constructs in one function differ by the name that the compiler gave them.
-std::string function_of(const Frame &frame) {
-  const bool is_named = !frame.location.function.empty();
-  return is_named ? base_name(frame.location.file) + ' ' + frame.location.function +
-                        (frame.construct ? ' ' + frame.symbol : "")
+std::string source_of(const Frame &frame) {
+  return !frame.location.function.empty()
+             ? base_name(frame.location.file) + ' ' + frame.location.function
          : frame.module.empty() ? "?"
                                 : hex(frame.module_address);
+}
+
+// Constructs in one function differ by the name that the compiler gave them.
+std::string function_of(const Frame &frame) {
+  return source_of(frame) +
+         (frame.construct && !frame.location.function.empty() ? ' ' + frame.symbol : "");
+}
+
+// A construct that calls its own function is a step of a recursion, like a plain call.
+bool recurses(const Frame &construct, const Facts &callees) {
+  return callees.contains(source_of(construct));
+}
+
+bool waits_for(const Thread &thread, Wait::Kind kind) {
+  return thread.wait && thread.wait->kind == kind;
 }
 
 std::string place_of(const Frame &frame) {
@@ -40,22 +53,18 @@ class Describer {
     if (first != nullptr && has_failed(*first) && finding.kind != "deadlock" &&
         finding.kind != "device_fault")
       return add_failure(*first, facts);
-    for (const ThreadId tid : finding.tids) {
-      const Thread *thread = snapshot_.find_thread(tid);
-      if (thread == nullptr) continue;
-      facts.insert("in " + region_of(*thread));
-      // A thread that runs is somewhere else in each core.
-      if (thread->wait && thread->place)
-        facts.insert("waits at " + place_of(snapshot_.frames[*thread->place]));
-    }
+    add_waits(finding, facts);
     if (finding.kind == "device_fault" || first == nullptr) add_kernels(facts);
     return facts;
   }
 
   // The region or task that a thread works for.
   std::string region_of(const Thread &thread) const {
+    Facts callees;
     for (const FrameId id : snapshot_.stacks[thread.stack].frames) {
-      if (snapshot_.frames[id].construct) return function_of(snapshot_.frames[id]);
+      const Frame &frame = snapshot_.frames[id];
+      if (frame.construct) return recurses(frame, callees) ? source_of(frame) : function_of(frame);
+      if (frame.in_user_source()) callees.insert(function_of(frame));
     }
     if (!thread.openmp || !thread.openmp->region) return "";
     const Site &site = snapshot_.regions[*thread.openmp->region].site;
@@ -83,18 +92,63 @@ class Describer {
       return facts;
     }
     facts.insert("at " + place_of(snapshot_.frames[*place]));
-    // As far as the construct: what lies beyond it depends on which thread ran it. A recursion
-    // counts once, whatever its depth.
-    std::set<std::string> callers{function_of(snapshot_.frames[*place])};
-    for (auto at = std::ranges::find(frames, *place);
-         at != frames.end() && callers.size() <= caller_limit; ++at) {
+    for (const Frame *caller : calls_to(thread, *place)) facts.insert(function_of(*caller));
+    return facts;
+  }
+
+  // From the place as far as the construct: what lies beyond it depends on which thread ran it. A
+  // recursion counts once, whatever its depth.
+  std::vector<const Frame *> calls_to(const Thread &thread, FrameId place) const {
+    const std::vector<FrameId> &frames = snapshot_.stacks[thread.stack].frames;
+    std::vector calls{&snapshot_.frames[place]};
+    Facts seen{function_of(*calls.front())};
+    for (auto at = std::ranges::find(frames, place);
+         at != frames.end() && calls.size() <= caller_limit; ++at) {
       const Frame &frame = snapshot_.frames[*at];
       if (frame.owner == Frame::Owner::runtime) break;
-      if (frame.in_user_source()) callers.insert(function_of(frame));
+      if (frame.in_user_source() && !recurses(frame, seen) &&
+          seen.insert(function_of(frame)).second)
+        calls.push_back(&frame);
       if (frame.construct) break;
     }
-    facts.merge(callers);
-    return facts;
+    return calls;
+  }
+
+  void add_waits(const Finding &finding, Facts &facts) const {
+    std::vector<const Thread *> threads;
+    for (const ThreadId tid : finding.tids) {
+      if (const Thread *thread = snapshot_.find_thread(tid)) threads.push_back(thread);
+    }
+    // Whether the thread that kept a lock asks for it again or gets to a barrier is up to chance.
+    if (finding.kind == "deadlock" && std::ranges::any_of(threads, [](const Thread *thread) {
+          return waits_for(*thread, Wait::Kind::lock);
+        }))
+      std::erase_if(threads,
+                    [](const Thread *thread) { return waits_for(*thread, Wait::Kind::barrier); });
+    const Facts wrappers = lock_wrappers();
+    for (const Thread *thread : threads) {
+      facts.insert("in " + region_of(*thread));
+      // A thread that runs is somewhere else in each core.
+      if (!thread->wait || !thread->place) continue;
+      const std::vector<const Frame *> calls = calls_to(*thread, *thread->place);
+      const std::string place = place_of(*calls.front());
+      facts.insert("waits at " + place);
+      for (const Frame *caller : std::span(calls).subspan(1)) facts.insert(function_of(*caller));
+      if (calls.size() > 1 && wrappers.contains(place)) facts.insert("from " + place_of(*calls[1]));
+    }
+  }
+
+  // The places that take a lock for their callers, whose lines then tell the waits apart.
+  Facts lock_wrappers() const {
+    Facts places;
+    for (const Thread &thread : snapshot_.threads) {
+      for (const OpenConstruct &construct : thread.constructs) {
+        if (construct.kind <= ConstructKind::mutex && construct.calls.size() > 1 &&
+            !snapshot_.frames[construct.since()].construct)
+          places.insert(place_of(snapshot_.frames[construct.since()]));
+      }
+    }
+    return places;
   }
 
   // The stack can run out in any function of a recursion, or in one that it calls.

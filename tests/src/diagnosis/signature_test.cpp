@@ -38,7 +38,8 @@ TEST_CASE(
     const Path moved = with_moved_lines(compiler);
     std::set<std::string> seen;
     for (const std::string scenario :
-         {"early_line", "late_line", "overflow", "aborts", "first_hang", "second_hang", "spins"}) {
+         {"early_line", "late_line", "overflow", "aborts", "first_hang", "second_hang", "spins",
+          "leak", "first_helped", "second_helped", "in_tasks"}) {
       CAPTURE(compiler);
       CAPTURE(scenario);
       const std::string signature =
