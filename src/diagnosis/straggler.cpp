@@ -95,6 +95,11 @@ void find_stragglers(const Case &input, Findings &findings) {
   }
   for (auto &[region, group] : groups) {
     auto &[working, waiting] = group;
+    // A team waits for a member that has aborted. Only a watchdog outside it hints at a hang.
+    if (std::ranges::any_of(working, [&](const Thread *thread) {
+          return std::ranges::count(snapshot.aborts, thread->tid, &Abort::tid) != 0;
+        }))
+      continue;
     const std::size_t members = working.size();
     const std::vector<std::string> held = add_holders(input, waiting, working);
     if (working.empty()) remark_on_dependences(input, region, waiting, findings);
