@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -53,6 +54,12 @@ SCENARIO wild(void) {
 SCENARIO read_only(void) {
   nowhere = (int *)limits;
   ON_WORKER nowhere[1] = 0;  // read_only
+}
+
+SCENARIO short_copy(void) {
+  static const char *volatile text = "abc";
+  nowhere = (int *)limits;
+  ON_WORKER work = *strcpy((char *)nowhere, text) + work;  // short_copy
 }
 
 SCENARIO misaligned(void) {
@@ -113,6 +120,9 @@ SCENARIO plain_abort(void) {
   ON_WORKER abort();  // plain_abort
 }
 
+// The other thread has had time to reach the barrier.
+SCENARIO late_abort(void) { ON_WORKER usleep(20000), abort(); }
+
 SCENARIO no_threads(void) {
   setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, 1 << 30});
   // libgomp only exits.
@@ -132,10 +142,17 @@ __attribute__((noinline)) static void fill(void) {
   for (int i = 0; i < 3 << 20; i++) grid[i] = i;
 }
 
+// Its far end lies below every mapping.
+__attribute__((noinline)) static void reserve(void) {
+  volatile char block[1 << 30];
+  block[zero] = 1;
+}
+
 static void *descend_in_thread(void *unused) { return descend(0) ? unused : NULL; }
 
 SCENARIO worker_recursion(void) { ON_WORKER work = descend(0); }
 SCENARIO worker_frame(void) { ON_WORKER fill(); }
+SCENARIO huge_frame(void) { ON_WORKER reserve(); }
 SCENARIO main_recursion(void) { work = descend(0); }
 
 SCENARIO main_frame(void) {
@@ -233,6 +250,7 @@ int main(int argc, char **argv) {
   RUN(unmapped);
   RUN(wild);
   RUN(read_only);
+  RUN(short_copy);
   RUN(misaligned);
   RUN(short_file);
   RUN(null_call);
@@ -244,9 +262,11 @@ int main(int argc, char **argv) {
   RUN(assertion);
   RUN(double_free);
   RUN(plain_abort);
+  RUN(late_abort);
   RUN(no_threads);
   RUN(worker_recursion);
   RUN(worker_frame);
+  RUN(huge_frame);
   RUN(main_recursion);
   RUN(main_frame);
   RUN(pthread_recursion);

@@ -116,6 +116,26 @@ SCENARIO from_task() {
   work = std::stoi("none");  // from_task
 }
 
+__attribute__((noinline)) void check(int value) {
+  const std::string text = "value " + std::to_string(value) + " is not one that is allowed";
+  if (value != 0) throw std::domain_error(text);
+}
+
+SCENARIO second_call() {
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) {
+    check(work);
+    check(work + 1);  // second_call
+  }
+}
+
+SCENARIO only_call() {
+#pragma omp parallel num_threads(2)
+  if (omp_get_thread_num() == 1) {
+    check(work + 1);  // only_call
+  }
+}
+
 SCENARIO constant_what() { throw_in_region(Refused()); }
 SCENARIO second_base() { throw_in_region(Diverged("residual \x1b[31m is 1e9")); }
 SCENARIO member_what() { throw_in_region(Described()); }
@@ -140,6 +160,8 @@ int main(int argc, char **argv) {
   RUN(initialiser);
   RUN(out_of_range);
   RUN(from_task);
+  RUN(second_call);
+  RUN(only_call);
   RUN(constant_what);
   RUN(second_base);
   RUN(member_what);

@@ -1,6 +1,8 @@
 // The same truth on other processors, with Debian's runtimes under QEMU.
 #include <doctest/doctest.h>
 
+#include "corefile/unwinder.h"
+#include "snapshot/take_snapshot.h"
 #include "support/findings.h"
 #include "support/truth.h"
 
@@ -20,6 +22,8 @@ void check_crashes(const std::string &compiler) {
     for (const Expected &expected : faults) check_crash(program, expected, handler);
   }
   check_crash(program, {"trap", "invalid_access", {"Trap instruction"}});
+  check_crash(program, {"short_copy", "invalid_access", {"Write to read-only memory"}, true});
+  check_crash(program, {"huge_frame", "stack_overflow", {"frame of reserve takes 1 GiB"}});
   check_crash(program, {"assertion", "assertion_failed", {"work > 0"}, true});
   check_crash(program, {"worker_recursion", "stack_overflow", {"recursive calls of descend"}}, "",
               "OMP_STACKSIZE=1M");
@@ -37,6 +41,25 @@ void check_runtime(const std::string &compiler, Hangs hangs = Hangs::all) {
   check_crashes(compiler);
 }
 
+// Puts a thread just after clone's system call, as the parent and as the child.
+void check_clone(const corefile::Process &process) {
+  const corefile::Architecture &architecture = process.architecture();
+  const corefile::Processor &processor = *architecture.processor;
+  const corefile::Module &libc = *process.defining_module("clone");
+  corefile::Address call = libc.to_process(libc.exported_symbol("clone").value().range.start);
+  while (process.value<std::uint32_t>(call).value() != processor.system_calls[0]) call = call + 4;
+  corefile::Thread thread = process.threads().front();
+  thread.registers.set(architecture.program_counter, call.value + 4);
+  thread.registers.set(architecture.link_register, process.entry_point().value + 4);
+  corefile::Unwinder unwinder(process);
+  thread.registers.set(processor.instructions.result, 77);
+  CHECK(unwinder.unwind(thread).frames.at(1).pc == process.entry_point() + 4);
+  thread.registers.set(processor.instructions.result, 0);
+  const corefile::CallStack child = unwinder.unwind(thread);
+  CHECK(child.frames.size() == 1);
+  CHECK(child.end == corefile::StackEnd::complete);
+}
+
 void check_languages(const std::string &flags) {
   check_against_witnesses(Crash(build_witnessed("gfortran -g -O2" + flags, "teams.F90"), "nested"));
   check_teams("gcc -g -O0" + flags);
@@ -47,6 +70,16 @@ void check_languages(const std::string &flags) {
       program,
       {"out_of_range", "exception_escaped_region", {"std::out_of_range", "(which is 3)"}, true});
   check_crash(program, {"constant_what", "exception_escaped_region", {"refused by the solver"}});
+
+  // QEMU's cores have no build ids, so each file is held against what the loader made of it.
+  const Crash crash(program, "integer");
+  const corefile::Process process(corefile::Input::open(crash.core), program,
+                                  inspector::SnapshotOptions{}.binaries);
+  for (const corefile::Module &module : process.modules()) {
+    CAPTURE(module.path);
+    CHECK(module.file_status != corefile::Module::FileStatus::other_build);
+  }
+  check_clone(process);
 }
 
 const std::string signed_returns = " -mbranch-protection=standard";

@@ -94,6 +94,7 @@ TEST_CASE("an abort comes with its message") {
     check_crash(program, {"assertion", "assertion_failed", {"work > 0 && \"cells\""}, true});
     check_crash(program, {"double_free", "runtime_abort", {"double free detected"}, true});
     check_crash(program, {"plain_abort", "program_abort", {}, true});
+    CHECK_FALSE(contains(kinds_of(Crash(program, "late_abort")), "straggler"));
     check_crash(program,
                 {"no_threads",
                  "runtime_abort",
@@ -120,6 +121,14 @@ TEST_CASE("an exception has its type and its message") {
   }
   CHECK_FALSE(contains(
       Crash(build_stoppable("g++ -O2", "faults/faults.cpp"), "second_base").report(), "\x1b"));
+}
+
+TEST_CASE("an exception is put on a line that it came from, or on none") {
+  const std::string escaped = "exception_escaped_region";
+  const Path unwinding = build_stoppable("clang++-19 -O0", "faults/faults.cpp");
+  check_crash(unwinding, {"only_call", escaped, {}, true});
+  check_crash(unwinding, {"second_call", escaped, {"at faults.cpp\n", "unknown", "one of lines"}});
+  check_crash(build_stoppable("g++ -O2", "faults/faults.cpp"), {"second_call", escaped, {}, true});
 }
 
 TEST_CASE("gfortran's handler and its run-time errors hide nothing") {
