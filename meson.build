@@ -13,6 +13,7 @@ version_define = '-DOMPD_CORE_VERSION="@0@"'.format(meson.project_version())
 zydis = cxx.find_library('Zydis', has_headers: 'Zydis/Decoder.h')
 
 # Each layer sees only the headers of the layers that it names as dependencies.
+subdir('runtime')
 subdir('isa')
 subdir('corefile')
 subdir('libompd')

@@ -7,8 +7,10 @@
 #include "diagnosis/progress.h"
 #include "embedded_files.h"
 #include "live/live_snapshot.h"
+#include "live/recorder.h"
 #include "live/supervisor.h"
 #include "progress_line.h"
+#include "render/events.h"
 #include "render/formats.h"
 #include "render/graph.h"
 #include "render/json.h"
@@ -94,8 +96,8 @@ ExitCode inspect(const Arguments &arguments) {
   const auto shows = [&](const char *name) {
     return std::ranges::count(arguments.views, name) != 0;
   };
-  View view{shows("threads"),      shows("regions"), shows("tasks"),  shows("icvs"),
-            shows("control-vars"), std::nullopt,     shows("devices")};
+  View view{shows("threads"),      shows("regions"), shows("tasks"),   shows("icvs"),
+            shows("control-vars"), std::nullopt,     shows("devices"), shows("events")};
   if (arguments.tid) {
     view.thread = ThreadId{*arguments.tid};
     if (snapshot.find_thread(*view.thread) == nullptr) {
@@ -182,9 +184,8 @@ ExitCode run_program(const Arguments &arguments) {
   const auto next_name = [&](const std::string &path) {
     return numbered(path, reports == 0 ? "" : '-' + std::to_string(reports + 1));
   };
-  const auto report = [&](pid_t pid, const Snapshot &snapshot) {
-    Diagnosis diagnosis = diagnose(snapshot);
-    quote_sources(snapshot, diagnosis.findings);
+  const bool has_text_on_stderr = arguments.format == Format::text || !arguments.output.empty();
+  const auto write_report = [&](pid_t pid, const Snapshot &snapshot, const Diagnosis &diagnosis) {
     const std::string path = next_name(arguments.output);
     ++reports;
     const std::string text =
@@ -198,11 +199,30 @@ ExitCode run_program(const Arguments &arguments) {
     destination.write(text);
     destination.finish();
   };
+  const auto report = [&](pid_t pid, const Snapshot &snapshot) {
+    Diagnosis diagnosis = diagnose(snapshot);
+    quote_sources(snapshot, diagnosis.findings);
+    if (has_text_on_stderr) std::fputs(render_trace(snapshot).c_str(), stderr);
+    write_report(pid, snapshot, diagnosis);
+  };
+  const auto answer_checks = [&](pid_t pid, const Snapshot &snapshot) {
+    const Diagnosis diagnosis = diagnose_checks(snapshot);
+    if (has_text_on_stderr)
+      std::fputs(render_checks(snapshot, diagnosis.findings, arguments.text).c_str(), stderr);
+    if (snapshot.recording->checks->occasion == Checks::Occasion::end &&
+        (arguments.format != Format::text || !arguments.output.empty()))
+      write_report(pid, snapshot, diagnosis);
+    return answer_for(snapshot, diagnosis.findings);
+  };
+  if (arguments.records || arguments.is_strict || !arguments.check_level.empty())
+    preload_recorder(arguments.check_level, arguments.is_strict);
+  announce_supervisor();
   start_supervisor({arguments.timeout,
                     {arguments.signals.begin(), arguments.signals.end()},
                     snapshot_options(arguments, {}),
                     [&] { return next_name(arguments.kept_core); },
                     report,
+                    answer_checks,
                     complain});
 
   std::vector<char *> words;
@@ -215,6 +235,17 @@ ExitCode run_program(const Arguments &arguments) {
   complain("cannot run " + arguments.command.front() + ": " +
            std::generic_category().message(error));
   return error == ENOENT ? not_found : cannot_execute;
+}
+
+ExitCode report_checks(const Arguments &arguments) {
+  const Snapshot snapshot = LiveProcess(*arguments.pid, snapshot_options(arguments, {})).snapshot();
+  if (!snapshot.recording || !snapshot.recording->checks)
+    throw std::runtime_error("process " + std::to_string(*arguments.pid) +
+                             " has no checks that this release can read");
+  const Findings findings = diagnose_checks(snapshot).findings;
+  std::fputs(render_checks(snapshot, findings, {}).c_str(), stderr);
+  std::puts(std::to_string(answer_for(snapshot, findings)).c_str());
+  return reported;
 }
 
 ExitCode print_schema(const Arguments &arguments) {

@@ -44,6 +44,9 @@ struct Arguments {
   std::optional<double> timeout;
   std::vector<int> signals;
   std::string kept_core;
+  bool records = false;
+  std::string check_level;
+  bool is_strict = false;
 
   unsigned jobs = 0;
   std::optional<inspector::Part> part;
@@ -60,6 +63,8 @@ ExitCode merge(const Arguments &arguments);
 ExitCode shrink(const Arguments &arguments);
 // Returns only if the program cannot be started.
 ExitCode run_program(const Arguments &arguments);
+// What the recorder runs when no supervisor is there.
+ExitCode report_checks(const Arguments &arguments);
 ExitCode print_schema(const Arguments &arguments);
 
 void complain(const std::string &message);

@@ -105,7 +105,8 @@ void describe_inspect(CLI::App &command, Arguments &arguments) {
   command.add_option("--view", arguments.views, "Show only these, separated by commas")
       ->delimiter(',')
       ->allow_extra_args(false)
-      ->check(CLI::IsMember({"threads", "regions", "tasks", "icvs", "control-vars", "devices"}))
+      ->check(CLI::IsMember(
+          {"threads", "regions", "tasks", "icvs", "control-vars", "devices", "events"}))
       ->type_name("VIEW");
   command.add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
   CLI::App &formats = add_report_options(command, arguments);
@@ -201,6 +202,18 @@ void describe_run(CLI::App &command, Arguments &arguments) {
       ->each([&arguments](const std::string &name) {
         arguments.signals.push_back(signal_named(name));
       });
+  command.add_flag("--record", arguments.records,
+                   "Load the recorder, for lock holders and the last events");
+  command.add_flag_callback(
+      "--check",
+      [&arguments] {
+        if (arguments.check_level.empty()) arguments.check_level = "findings";
+      },
+      "Record, and warn of nested regions and potential deadlocks");
+  command.add_option("--check-level", arguments.check_level, "The same, with more or less said")
+      ->check(CLI::IsMember({"off", "findings", "warnings", "events"}))
+      ->type_name("LEVEL");
+  command.add_flag("--strict", arguments.is_strict, "Check, and let a finding fail the run with 3");
   command.add_option("--keep-core", arguments.kept_core, "Also write a reduced core")
       ->type_name("FILE");
   command.add_flag("--locals", arguments.locals,
@@ -214,6 +227,10 @@ void describe_run(CLI::App &command, Arguments &arguments) {
   command.callback([&arguments] {
     if (arguments.command.empty()) throw CLI::RequiredError("A program after '--'");
   });
+}
+
+void describe_checks(CLI::App &command, Arguments &arguments) {
+  command.add_option("PID", arguments.pid)->required();
 }
 
 void describe_schema(CLI::App &command, Arguments &arguments) {
@@ -244,6 +261,8 @@ constexpr std::array commands{
             describe_run, run_program},
     Command{"schema", "Print the JSON Schema of an output", "[report|triage|sentry]",
             describe_schema, print_schema},
+    // One without a summary is not for users.
+    Command{"checks", "", "PID", describe_checks, report_checks},
 };
 
 int run(int argc, char **argv) {
@@ -255,6 +274,7 @@ int run(int argc, char **argv) {
   const Command *chosen = nullptr;
   for (const Command &command : commands) {
     CLI::App &described = *app.add_subcommand(command.name, command.summary);
+    if (*command.summary == '\0') described.group("");
     if (argc > 1 && std::string_view(argv[1]) == command.name)
       (chosen = &command)->describe(described, arguments);
   }

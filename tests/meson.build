@@ -18,6 +18,7 @@ test_program = executable(
   'libompd/foreign_tool_test.cpp',
   'libompd/interface_test.cpp',
   'libompd/layout_test.cpp',
+  'runtime/recorder_test.cpp',
   'src/cross_test.cpp',
   'src/devices_test.cpp',
   'src/diagnosis/cases_test.cpp',
@@ -60,7 +61,7 @@ test(
   'ompd-core',
   test_program,
   args: '--reporters=totals',
-  depends: [ompd_core, libompd_libraries.get_shared_lib()],
+  depends: [ompd_core, recorder, libompd_libraries.get_shared_lib()],
   timeout: 900,
 )
 

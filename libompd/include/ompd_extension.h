@@ -172,7 +172,23 @@ typedef enum ompdx_construct_kind_t {
   ompdx_construct_single,
   ompdx_construct_master,
   ompdx_construct_sections,
-  ompdx_construct_loop
+  ompdx_construct_loop,
+  /* Only the recorder knows of the rest. */
+  ompdx_construct_parallel,
+  ompdx_construct_region_end, /* A region whose body the thread has finished. */
+  ompdx_construct_barrier,
+  ompdx_construct_taskwait,
+  ompdx_construct_taskgroup,
+  ompdx_construct_task,
+  ompdx_construct_target,
+  ompdx_construct_target_data,
+  ompdx_construct_target_update,
+  ompdx_construct_enter_data,
+  ompdx_construct_exit_data,
+  ompdx_construct_device_allocation,
+  ompdx_construct_copy_to_device,
+  ompdx_construct_copy_from_device,
+  ompdx_construct_device_release
 } ompdx_construct_kind_t;
 
 /* Stands for the variable of the critical section that has no name, in a program built by GCC. */
@@ -285,6 +301,83 @@ typedef void (*ompdx_mapping_visitor_t)(void *data, const ompdx_mapping_t *mappi
 /* The variables that the context's libomptarget or libgomp has mapped to devices. */
 ompd_rc_t ompdx_visit_mappings(ompd_address_space_context_t *context,
                                ompdx_mapping_visitor_t visitor, void *data);
+
+typedef enum ompdx_action_t {
+  ompdx_action_begin,
+  ompdx_action_end,
+  ompdx_action_instant
+} ompdx_action_t;
+
+/* Something that the recorder, libompd-record.so, has seen. */
+typedef struct ompdx_entry_t {
+  ompdx_construct_kind_t kind;
+  ompdx_action_t action;
+  int32_t lwp;
+  int32_t thread_num;
+  uint64_t nanoseconds; /* Since the first event. */
+  ompd_addr_t site;     /* Within a call, or the start of a construct's body; 0 if not known. */
+  /* A lock's id, a team's size, a device's number (negative for the default), a size in bytes or a
+   * count of tasks. */
+  uint64_t object;
+} ompdx_entry_t;
+
+typedef struct ompdx_entries_t {
+  const ompdx_entry_t *items;
+  ompd_size_t count;
+} ompdx_entries_t;
+
+typedef struct ompdx_thread_record_t {
+  int32_t lwp;
+  int32_t has_ended;   /* It is shown only because it still holds a lock. */
+  int32_t is_complete; /* If not, it has more constructs or locks than are listed. */
+  ompd_addr_t awaited; /* The id of the lock that it last asked for and has yet to get, or 0. */
+  uint64_t event_count;
+  ompdx_entries_t events;     /* The last few, oldest first. */
+  ompdx_entries_t constructs; /* Outermost first. An idle thread's are those of its last region. */
+  ompdx_entries_t locks;
+  ompdx_entries_t task_sites;
+} ompdx_thread_record_t;
+
+/* An issue's entries are given beside its kind. */
+typedef enum ompdx_problem_t {
+  ompdx_parallel_in_construct, /* The region; the construct. */
+  ompdx_nested_parallelism,    /* The inner region; the outer one. */
+  ompdx_different_constructs,  /* What one thread met; what another did. */
+  ompdx_lock_order,      /* For each step of a cycle: a lock that was held; the one then taken. */
+  ompdx_foreign_release, /* The release; where another thread took the lock, if one did. */
+  ompdx_held_past_region /* Where the lock was taken; the region. */
+} ompdx_problem_t;
+
+typedef struct ompdx_issue_t {
+  ompdx_problem_t problem;
+  int32_t is_inferred; /* A single construct may have ended; two calls may be of one construct. */
+  int32_t is_latest;
+  uint32_t cycle_length;
+  uint64_t count;
+  ompdx_entries_t entries;
+} ompdx_issue_t;
+
+typedef struct ompdx_checks_t {
+  int32_t level; /* 1 for findings, 2 for warnings too, 3 for every event. */
+  int32_t is_strict;
+  int32_t is_complete;
+  /* Why the recorder is asking for a report: 0 if it is not, 1 for the latest issue, 2 for the
+   * trace, 3 for the count, 4 for the end of the run. */
+  int32_t occasion;
+  ompdx_entries_t trace; /* The events that have yet to be printed. */
+} ompdx_checks_t;
+
+/* What these are given is lent for the call. The last two are called only if checks are on. */
+typedef struct ompdx_record_visitor_t {
+  void (*thread)(void *data, const ompdx_thread_record_t *thread);
+  void (*checks)(void *data, const ompdx_checks_t *checks);
+  void (*issue)(void *data, const ompdx_issue_t *issue);
+} ompdx_record_visitor_t;
+
+/* Gives ompd_rc_unavailable if there is no recorder, ompd_rc_incompatible for a later version of
+ * its records, and ompd_rc_incomplete if some are missing or damaged. */
+ompd_rc_t ompdx_visit_records(ompd_address_space_context_t *context,
+                              const ompdx_record_visitor_t *visitor, void *data);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

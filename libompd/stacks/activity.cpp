@@ -32,7 +32,8 @@ Activity ActivityReader::read(ompd_thread_context_t *thread, bool is_worker) {
     in_program = in_program || (code.owner == Code::Owner::program && code.function != 0);
     if (!code.in_runtime()) continue;
     // A runtime calls the C library by name, and the program only ever through a pointer.
-    if (stack.frames[frame].is_interrupted == 0 && code_.call_in(stack.frames[frame]).callee == 0) {
+    if (!code.is_stand_in && stack.frames[frame].is_interrupted == 0 &&
+        code_.call_in(stack.frames[frame]).callee == 0) {
       return {Activity::Kind::working};
     }
     Activity activity = read_runtime_frames(thread, stack, frame, is_worker);
@@ -58,8 +59,8 @@ Activity ActivityReader::read_runtime_frames(ompd_thread_context_t *thread, cons
 
     const Code caller = code_.at(stack.frames[frame + 1]);
     const bool direct = code_.call_in(stack.frames[frame + 1]).callee != 0;
-    if (caller.in_runtime() &&
-        (direct || (caller.entry != nullptr && caller.entry->never_calls_program())))
+    if (caller.in_runtime() && (direct || caller.is_stand_in ||
+                                (caller.entry != nullptr && caller.entry->never_calls_program())))
       continue;
 
     // The caller is the program, or it ran a body or task that has since made a tail call.

@@ -1,5 +1,7 @@
 #include "stacks/code_map.h"
 
+#include "recorder/records.h"
+
 namespace ompd {
 namespace {
 
@@ -26,6 +28,8 @@ CodeMap::CodeMap(const Target &target, Address anchor) : target_(target) {
     runtime_module_ = function->module;
     is_linked_statically_ = function->is_executable != 0;
   }
+  if (const auto root = target.function_at(recorder::find_root(target).value_or(0)))
+    recorder_module_ = root->module;
   std::size_t count = 0;
   const auto add = [&](Address, Address callee) {
     if (count < closing_functions_.size()) closing_functions_[count++] = callee;
@@ -45,10 +49,11 @@ Code CodeMap::describe(Address address) const {
   if (!function) return {};
   Code code{.function = function->start};
   std::string_view symbol = function->symbol != nullptr ? function->symbol : "";
-  if (function->module == runtime_module_ || function->is_system != 0)
+  code.is_recorder = function->module == recorder_module_;
+  if (function->module == runtime_module_ || function->is_system != 0 || code.is_recorder)
     code.effect = find_effect(symbol);
-  if (function->module != runtime_module_ ||
-      (is_linked_statically_ && !is_runtime_symbol(symbol))) {
+  if (!code.is_recorder && (function->module != runtime_module_ ||
+                            (is_linked_statically_ && !is_runtime_symbol(symbol)))) {
     code.is_combiner = contains(symbol, ".omp_combiner.") || contains(symbol, ".reduction_func");
     code.owner = function->is_system != 0 ? Code::Owner::system : Code::Owner::program;
     return code;
@@ -56,6 +61,7 @@ Code CodeMap::describe(Address address) const {
   code.owner = Code::Owner::runtime;
   if (code.function != 0 && std::ranges::count(closing_functions_, code.function) != 0)
     symbol = parallel_end;
+  code.is_stand_in = code.is_recorder && is_runtime_symbol(symbol);
   code.entry = find_entry_point(symbol);
   code.is_library_routine = symbol.starts_with("omp_");
   return code;

@@ -17,6 +17,8 @@ struct Code {
   enum class Owner : std::uint8_t { program, runtime, system };
   Owner owner = Owner::program;
   bool is_library_routine = false;  // One of the omp_* functions.
+  bool is_stand_in = false;         // The recorder's function of one of libgomp's names.
+  bool is_recorder = false;         // It counts as the runtime's, whose functions it stands in for.
   bool is_combiner = false;         // A function that Clang made for a reduction.
   Address function = 0;
   const EntryPoint *entry = nullptr;
@@ -61,6 +63,7 @@ class CodeMap {
 
   Target target_;
   Address runtime_module_ = 0;
+  std::optional<Address> recorder_module_;
   bool is_linked_statically_ = false;
   // GOMP_parallel_end leaves by tail calls to these, and GOMP_parallel does too.
   std::array<Address, 4> closing_functions_{};

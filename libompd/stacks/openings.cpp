@@ -1,5 +1,6 @@
 #include "stacks/openings.h"
 
+#include "recorder/records.h"
 #include "stacks/activity.h"
 
 namespace ompd {
@@ -14,6 +15,7 @@ std::optional<OpeningReader::Site::Kind> OpeningReader::opening_at(const Stack &
                                                                    std::size_t frame) {
   const ompdx_frame_t &place = stack.frames[frame];
   const Code code = code_.at(place);
+  if (code.is_recorder) return std::nullopt;
   if (code.has_role(Role::opens_region)) return Site::Kind::opener;
   if (code.has_role(Role::closes_region) && frame + 1 < stack.frames.size()) {
     // Called by name from the runtime, it belongs to a region that is already counted.
@@ -49,9 +51,12 @@ ompd_rc_t OpeningReader::scan(ompd_thread_context_t *thread, bool is_worker, int
     if (const auto kind = frame == start ? Site::Kind::worker_start : opening_at(stack, frame)) {
       if (!sites_.push_back({*kind, frame, std::nullopt})) return ompd_rc_nomem;
     }
-    const bool may_invoke =
-        frame == start || code.has_role(Role::opens_region) || code.has_role(Role::invokes_body);
-    if (may_invoke && !sites_.items().empty() && code_.call_in(stack.frames[frame]).is_indirect()) {
+    if (sites_.items().empty() || code.is_stand_in) continue;
+    // The recorder puts a function of its own between libgomp and the body.
+    const bool may_invoke = frame == start || code.has_role(Role::opens_region) ||
+                            code.has_role(Role::invokes_body) ||
+                            (code.is_recorder && sites_.items().back().invoker == frame + 1);
+    if (may_invoke && code_.call_in(stack.frames[frame]).is_indirect()) {
       sites_.items().back().invoker = frame;
     }
   }
@@ -109,6 +114,11 @@ Result<Opening> OpeningReader::at_level(int level) {
   case Site::Kind::closer:
     if (std::string_view(code_.at(place).entry->name).starts_with("__kmpc_")) {
       opening.source = code_.entry_argument(scanned_.thread, site.frame, Role::opens_region);
+    } else if (site.frame + 2 < stack.frames.size() &&
+               code_.at(stack.frames[site.frame + 1]).is_stand_in) {
+      opening.body =
+          recorder::body_in_frame(code_.target(), stack.frames[site.frame + 1].stack_pointer,
+                                  stack.frames[site.frame + 2].stack_pointer);
     } else if (opening.body == 0) {
       opening.body = code_.entry_argument(scanned_.thread, site.frame, Role::opens_region);
     }

@@ -31,11 +31,7 @@ void find_barrier_mismatches(const Case &input, Findings &findings) {
       finding.details.emplace_back(
           "The barrier has no line, since it was the last call of its function.");
     narrator.involve(finding, all);
-    finding.advice =
-        "Every thread of a team must meet the same barriers and worksharing constructs, in the "
-        "same order. "
-        "Look for one under a condition, in a loop whose count differs, or inside single or "
-        "master.";
+    finding.advice = same_constructs_advice;
     findings.push_back(std::move(finding));
   }
 }

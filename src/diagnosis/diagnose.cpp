@@ -9,13 +9,14 @@ namespace {
 
 // Causes before symptoms. A program that calls abort may be its own watchdog.
 constexpr std::array rules{
-    find_device_faults,          find_fork,
-    find_unloaded_runtime,       find_duplicate_runtime,
-    find_stack_overflows,        find_aborts,
-    find_invalid_accesses,       find_deadlocks,
-    find_barrier_mismatches,     find_unfulfilled_events,
-    find_program_abort,          find_stragglers,
-    find_parallel_in_constructs, find_nested_parallelism,
+    find_device_faults,      find_fork,
+    find_unloaded_runtime,   find_duplicate_runtime,
+    find_stack_overflows,    find_aborts,
+    find_invalid_accesses,   find_deadlocks,
+    find_barrier_mismatches, find_unfulfilled_events,
+    find_program_abort,      find_potential_deadlocks,
+    find_stragglers,         find_parallel_in_constructs,
+    find_nested_parallelism, find_lock_misuse,
     find_oversubscription,
 };
 
@@ -39,12 +40,18 @@ Findings without_repeats(Findings findings) {
       continue;
     }
     Finding &first = distinct[entry->second];
+    first.count += finding.count;
+    if (first.count != 0) continue;
     first.tids.insert(first.tids.end(), finding.tids.begin(), finding.tids.end());
     first.held_up.insert(first.held_up.end(), finding.held_up.begin(), finding.held_up.end());
     others[entry->second] += finding.tids.size();
   }
   for (std::size_t index = 0; index < distinct.size(); ++index) {
     Finding &finding = distinct[index];
+    if (finding.count != 0)
+      finding.details.push_back(finding.count == 1 ? "It has happened once."
+                                                   : "It has happened " +
+                                                         std::to_string(finding.count) + " times.");
     if (others[index] != 0)
       finding.details.push_back("The same goes for " + counted(others[index], "more thread") + '.');
     if (const std::size_t count = finding.held_up.size(); count != 0)

@@ -26,6 +26,9 @@ struct Finding {
   std::string title;
   std::vector<std::string> details;  // Sentences.
   std::string advice;
+  // How often the recorder's checks saw it; 0 if it is not theirs.
+  std::uint64_t count = 0;
+  bool is_latest_issue = false;
 };
 
 using Findings = std::vector<Finding>;

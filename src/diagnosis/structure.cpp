@@ -1,7 +1,7 @@
 // Remarks on how regions nest and how many threads they take.
 #include <algorithm>
 
-#include "diagnosis/rules.h"
+#include "diagnosis/issues.h"
 
 namespace inspector {
 namespace {
@@ -11,46 +11,91 @@ void add_primary(const Case &input, const Region &region, Finding &finding) {
   input.narrator.add_place(finding, region.site);
 }
 
+std::string region_words(const Snapshot &snapshot, const Event &region) {
+  return region.site ? "the region" + at_site(snapshot, region) : "a parallel region";
+}
+
+Finding opened_inside(Finding finding, const std::string &region, const std::string &construct) {
+  finding.title = capitalised(region) + " was opened inside " + construct;
+  finding.advice =
+      "Open it outside the outer region, or make its work tasks that the outer team can share.";
+  return finding;
+}
+
+// The recorder is told of a region before its size is settled.
+Finding nested_in(Finding finding, const std::string &inner, const std::string &outer,
+                  std::optional<int> size) {
+  finding.title = capitalised(inner) + " is nested in " + outer +
+                  (!size       ? ""
+                   : size == 1 ? ", and runs on one thread"
+                               : ", with " + counted(static_cast<std::size_t>(*size), "thread") +
+                                     " of its own");
+  finding.advice = !size       ? "Either it gets one thread, or team sizes multiply. "
+                                 "OMP_MAX_ACTIVE_LEVELS decides which."
+                   : size == 1 ? "Code in it must not count on the threads that it asked for. "
+                                 "OMP_MAX_ACTIVE_LEVELS allows more."
+                               : "Team sizes multiply. OMP_MAX_ACTIVE_LEVELS=1 turns nesting off.";
+  return finding;
+}
+
+bool is_recorded(const Findings &findings, const char *kind, const Region &region) {
+  return std::ranges::any_of(findings, [&](const Finding &finding) {
+    if (finding.count == 0 || finding.kind != kind || finding.places.empty()) return false;
+    const Location &place = finding.places.front().location;
+    return place.line == region.site.location.line && place.file == region.site.location.file;
+  });
+}
+
 }  // namespace
 
 void find_parallel_in_constructs(const Case &input, Findings &findings) {
-  for (RegionId id = 0; id < input.snapshot.regions.size(); ++id) {
-    const Region &region = input.snapshot.regions[id];
-    if (region.opened_within.empty()) continue;
+  constexpr const char *kind = "parallel_in_construct";
+  const Snapshot &snapshot = input.snapshot;
+  Findings recorded;
+  for (const Issue *issue : issues_of(snapshot, Issue::Problem::parallel_in_construct)) {
+    const Event &around = issue->events[1];
+    recorded.push_back(
+        opened_inside(finding_for(input, *issue, kind), region_words(snapshot, issue->events[0]),
+                      (around.kind == ConstructKind::region_end ? "the barrier at " : "") +
+                          subject_words(snapshot, around) + at_site(snapshot, around)));
+  }
+  findings.insert(findings.end(), recorded.begin(), recorded.end());
+  for (RegionId id = 0; id < snapshot.regions.size(); ++id) {
+    const Region &region = snapshot.regions[id];
+    if (region.opened_within.empty() || is_recorded(recorded, kind, region)) continue;
     const OpenConstruct &around = region.opened_within.back();
-    Finding finding("parallel_in_construct", Severity::warning, false);
-    finding.title = capitalised(input.narrator.region(id)) + " was opened inside the " +
-                    construct_name(around.kind) + " construct" + input.narrator.at(around.since());
+    Finding finding = opened_inside({kind, Severity::warning, false}, input.narrator.region(id),
+                                    std::string("the ") + construct_name(around.kind) +
+                                        " construct" + input.narrator.at(around.since()));
     finding.details = {region.size == 1
                            ? "It got a team of one, and not the threads of the team around it."
                            : "It got a team of " + std::to_string(region.size) +
                                  " of its own, beside the threads of the team around it."};
     add_primary(input, region, finding);
     input.narrator.add_place(finding, around.since());
-    finding.advice =
-        "Open it outside the outer region, or make its work tasks that the outer team can share.";
     findings.push_back(std::move(finding));
   }
 }
 
 void find_nested_parallelism(const Case &input, Findings &findings) {
-  const std::vector<Region> &regions = input.snapshot.regions;
+  constexpr const char *kind = "nested_parallelism";
+  const Snapshot &snapshot = input.snapshot;
+  Findings recorded;
+  for (const Issue *issue : issues_of(snapshot, Issue::Problem::nested_parallelism))
+    recorded.push_back(nested_in(finding_for(input, *issue, kind),
+                                 region_words(snapshot, issue->events[0]),
+                                 region_words(snapshot, issue->events[1]), std::nullopt));
+  findings.insert(findings.end(), recorded.begin(), recorded.end());
+  const std::vector<Region> &regions = snapshot.regions;
   for (RegionId id = 0; id < regions.size(); ++id) {
     const Region &region = regions[id];
-    if (region.level < 2 || !region.parent || regions[*region.parent].active_level == 0) continue;
-    Finding finding("nested_parallelism", Severity::note, true);
-    finding.title =
-        capitalised(input.narrator.region(id)) + " is nested in " +
-        input.narrator.region(*region.parent) +
-        (region.size == 1 ? ", and runs on one thread"
-                          : ", with " + counted(static_cast<std::size_t>(region.size), "thread") +
-                                " of its own");
+    if (region.level < 2 || !region.parent || regions[*region.parent].active_level == 0 ||
+        is_recorded(recorded, kind, region))
+      continue;
+    Finding finding = nested_in({kind, Severity::note, true}, input.narrator.region(id),
+                                input.narrator.region(*region.parent), region.size);
     add_primary(input, region, finding);
     input.narrator.add_place(finding, regions[*region.parent].site, false);
-    finding.advice = region.size == 1
-                         ? "Code in it must not count on the threads that it asked for. "
-                           "OMP_MAX_ACTIVE_LEVELS allows more."
-                         : "Team sizes multiply. OMP_MAX_ACTIVE_LEVELS=1 turns nesting off.";
     findings.push_back(std::move(finding));
   }
 }

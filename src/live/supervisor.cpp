@@ -13,6 +13,7 @@
 #include "corefile/live/proc.h"
 #include "diagnosis/diagnose.h"
 #include "live/live_snapshot.h"
+#include "record_layout.h"
 
 namespace inspector {
 namespace {
@@ -98,7 +99,9 @@ class Supervisor {
   void handle(const Stop &stop) {
     tracees_.insert(stop.tid);
     int signal = stop.signal();
-    if (watch_.signals.contains(signal)) {
+    if (signal == SIGURG && answer_recorder(stop)) {
+      signal = 0;
+    } else if (watch_.signals.contains(signal)) {
       // A signal to the whole job reaches each of its processes.
       if (Clock::now() - last_request_ > 1s) report_hang(stop);
       last_request_ = Clock::now();
@@ -113,6 +116,25 @@ class Supervisor {
     resume(stop, signal);
   }
 
+  // False if the signal is not the recorder's.
+  bool answer_recorder(const Stop &stop) const {
+    siginfo_t request{};
+    if (ptrace(PTRACE_GETSIGINFO, stop.tid, nullptr, &request) != 0 ||
+        request.si_code != SI_QUEUE || request.si_errno != record::request_code)
+      return false;
+    const pid_t pid = process_of(stop.tid);
+    // Without its signal, the stop does not read as a crash.
+    const auto snapshot = take(pid, Stop{stop.tid, 0}, false);
+    try {
+      if (snapshot && snapshot->recording && snapshot->recording->checks)
+        ptrace(PTRACE_POKEDATA, stop.tid, request.si_value.sival_ptr,
+               watch_.report_checks(pid, *snapshot));
+    } catch (const std::exception &error) {
+      watch_.complain(error.what());
+    }
+    return true;
+  }
+
   // `stopped` is a thread that is in a stop already, if it is this process's.
   std::optional<Snapshot> take(pid_t pid, const std::optional<Stop> &stopped,
                                bool keeps_core) const {
@@ -123,7 +145,7 @@ class Supervisor {
     std::optional<Snapshot> snapshot;
     try {
       if (!stops.empty())
-        snapshot = snapshot_of_stopped(pid, stops, is_own, watch_.options,
+        snapshot = snapshot_of_stopped(pid, stops, is_own && stopped->signal() != 0, watch_.options,
                                        keeps_core ? watch_.core_path() : "");
     } catch (const std::exception &error) {
       watch_.complain(error.what());

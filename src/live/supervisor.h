@@ -15,6 +15,8 @@ struct Watch {
   // Gives the path for a reduced core of the next report, or nothing.
   std::function<std::string()> core_path;
   std::function<void(pid_t, const Snapshot &)> report;
+  // For the recorder's checks; gives the recorder's answer.
+  std::function<std::uint64_t(pid_t, const Snapshot &)> report_checks;
   std::function<void(const std::string &)> complain;
 };
 

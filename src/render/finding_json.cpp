@@ -25,19 +25,21 @@ Json location_json(const Location &location) {
 Json finding_json(const Finding &finding) {
   std::string message = finding.title + '.';
   for (const std::string &detail : finding.details) message += '\n' + detail;
-  return object({{"kind", finding.kind},
-                 {"severity", severity_name(finding.severity)},
-                 {"confidence", finding.is_certain ? "certain" : "likely"},
-                 {"tids", finding.tids},
-                 {"held_up_tids", finding.held_up},
-                 {"locations", array_of(finding.places,
-                                        [](const Finding::Place &place) {
-                                          Json location = location_json(place.location);
-                                          location["source"] = or_null(place.source);
-                                          return location;
-                                        })},
-                 {"message", message},
-                 {"advice", finding.advice}});
+  Json json = object({{"kind", finding.kind},
+                      {"severity", severity_name(finding.severity)},
+                      {"confidence", finding.is_certain ? "certain" : "likely"},
+                      {"tids", finding.tids},
+                      {"held_up_tids", finding.held_up},
+                      {"locations", array_of(finding.places,
+                                             [](const Finding::Place &place) {
+                                               Json location = location_json(place.location);
+                                               location["source"] = or_null(place.source);
+                                               return location;
+                                             })},
+                      {"message", message},
+                      {"advice", finding.advice}});
+  if (finding.count != 0) json["count"] = finding.count;
+  return json;
 }
 
 Finding finding_from(const Json &json) {
@@ -63,6 +65,7 @@ Finding finding_from(const Json &json) {
   if (finding.title.ends_with('.')) finding.title.pop_back();
   for (std::string detail; std::getline(message, detail);) finding.details.push_back(detail);
   json.at("advice").get_to(finding.advice);
+  finding.count = json.value("count", std::uint64_t{0});
   return finding;
 }
 

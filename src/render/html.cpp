@@ -1,6 +1,7 @@
 #include <unordered_map>
 
 #include "render/devices.h"
+#include "render/events.h"
 #include "render/formats.h"
 #include "render/graph.h"
 #include "render/html_page.h"
@@ -87,6 +88,8 @@ std::string render_html(const Snapshot &snapshot, const Diagnosis &diagnosis,
                                                      render_set_control_vars(snapshot))) +
           html_section("Tasks", element("pre", render_task_tree(snapshot, whole))) +
           "</section></div>" +
+          html_section("What happened just before",
+                       element("pre", render_recording(snapshot, {}, {}))) +
           html_section("Devices", element("pre", render_devices(snapshot, whole))) +
           html_section("Threads", thread_map(snapshot, stacks));
   std::string folds;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "render/finding_json.h"
+#include "render/recording_json.h"
 #include "render/words.h"
 #include "triage/triage_json.h"
 
@@ -76,14 +77,14 @@ Json openmp_json(const OpenMpThread &openmp) {
 Json lock_json(const Snapshot &snapshot, const Lock &lock, const Holding &holding) {
   const Thread *holder = holding.holder();
   const OpenConstruct *taken = holder != nullptr ? holding.likeliest.front().construct : nullptr;
+  const auto since = taken != nullptr ? taken->since() : lock.recorded_since;
   const bool is_stand_in = lock.kind == ConstructKind::critical && lock.address == unnamed_critical;
   return object(
       {{"kind", construct_name(lock.kind)},
        {"name", or_null(lock.name)},
        {"address", is_stand_in ? Json() : address_json(lock.address)},
        {"holder", holder != nullptr ? Json(holder->tid) : or_null(lock.recorded_holder)},
-       {"held_since",
-        taken != nullptr ? location_json(snapshot.frames[taken->since()].location) : Json()},
+       {"held_since", since ? location_json(snapshot.frames[*since].location) : Json()},
        {"provenance",
         object({{"holder", provenance_name(holding.is_recorded ? Provenance::read
                                            : holder != nullptr ? Provenance::inferred
@@ -348,6 +349,8 @@ void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const Vie
   if (view.is_usual() || view.devices)
     document.array("devices", snapshot.devices,
                    [&](const Device &device) { return dump(device_json(snapshot, device)); });
+  if (snapshot.recording && (view.is_usual() || view.events || view.thread))
+    write_recording(snapshot, view.thread, document);
   document.array("warnings", snapshot.warnings, [](const Warning &warning) {
     return dump(object({{"kind", warning.kind}, {"message", warning.message}}));
   });

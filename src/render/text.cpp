@@ -1,6 +1,7 @@
 #include "render/text.h"
 
 #include "render/devices.h"
+#include "render/events.h"
 #include "render/findings.h"
 #include "render/region_tree.h"
 #include "render/stack_list.h"
@@ -71,6 +72,7 @@ std::string render_text(const Snapshot &snapshot, const Findings &findings, cons
   if (view.is_usual())
     add(render_region_tree(snapshot, options) + render_loops(snapshot, options) +
         render_set_control_vars(snapshot));
+  if (view.is_usual()) add(render_last_events(snapshot, findings, options));
   if (view.is_usual() || view.devices) add(render_devices(snapshot, options));
   if (view.threads) add(render_threads(snapshot, options));
   if (view.regions) add(render_region_tree(snapshot, options) + render_loops(snapshot, options));
@@ -80,6 +82,9 @@ std::string render_text(const Snapshot &snapshot, const Findings &findings, cons
   for (const Thread &thread : snapshot.threads) {
     if (thread.tid == view.thread) add(render_thread(snapshot, thread, options));
   }
+  if (view.events || view.thread) add(render_recording(snapshot, view.thread, options));
+  if (view.events && !snapshot.recording)
+    add("No events were recorded; 'ompd-core run --record' keeps them.\n");
   add(warnings(snapshot, options));
   if (view.is_usual()) add(render_stack_list(snapshot, options));
   add(render_locals(snapshot, findings, view, options));

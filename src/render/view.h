@@ -15,9 +15,11 @@ struct View {
   bool control_vars = false;
   std::optional<ThreadId> thread;  // This one in full.
   bool devices = false;
+  bool events = false;
 
   bool is_usual() const {
-    return !threads && !regions && !tasks && !icvs && !control_vars && !thread && !devices;
+    return !threads && !regions && !tasks && !icvs && !control_vars && !thread && !devices &&
+           !events;
   }
 };
 

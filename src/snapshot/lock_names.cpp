@@ -26,7 +26,8 @@ class LockNamer {
  public:
   explicit LockNamer(Sources &sources) : sources_(sources), process_(sources.process()) {}
 
-  std::string name(const Lock &lock, const Thread &waiter) {
+  // Without a thread, only symbols are searched.
+  std::string name(const Lock &lock, const Thread *user) {
     const corefile::Module *module = process_.module_at(*lock.address);
     const auto symbol = module != nullptr ? module->variable_at(*lock.address) : std::nullopt;
     if (lock.kind == ConstructKind::critical) return critical_name(lock, symbol);
@@ -34,9 +35,9 @@ class LockNamer {
     best_.reset();
     // A variable that a region shares lives in a frame of the thread that opened it.
     const Snapshot &snapshot = sources_.snapshot;
-    search_thread(waiter, *lock.address, symbol, module);
-    auto region = waiter.openmp ? waiter.openmp->region : std::nullopt;
-    for (const Thread *last = &waiter; region && searches_ < search_limit;
+    if (user != nullptr) search_thread(*user, *lock.address, symbol, module);
+    auto region = user != nullptr && user->openmp ? user->openmp->region : std::nullopt;
+    for (const Thread *last = user; region && searches_ < search_limit;
          region = snapshot.regions[*region].parent) {
       const Thread *primary =
           snapshot.find_thread(snapshot.regions[*region].primary.value_or(ThreadId{}));
@@ -97,6 +98,38 @@ class LockNamer {
   std::size_t searches_ = 0;
 };
 
+void name_recorded_locks(Snapshot &snapshot, LockNamer &namer) {
+  constexpr std::size_t searched_limit = 16;
+  Recording &recording = *snapshot.recording;
+  std::map<Address, std::string> names;
+  for (const Lock &lock : snapshot.locks) {
+    if (lock.address) names.emplace(*lock.address, lock.name);
+  }
+  // Only the few that a report dwells on are worth a search of the variables.
+  std::map<Address, const Thread *> users;
+  const auto add_users = [&](const std::vector<Event> &events) {
+    for (const Event &event : events) {
+      if (event.is_of_lock() && users.size() < searched_limit)
+        users.emplace(Address{event.object}, snapshot.find_thread(event.tid));
+    }
+  };
+  if (recording.checks) {
+    for (const Issue &issue : recording.checks->issues) add_users(issue.events);
+  }
+  for (const RecordedThread &thread : recording.threads) add_users(thread.locks);
+  for (auto &[id, lock] : recording.locks) {
+    const auto known = names.find(lock.address.value_or(id));
+    const auto user = users.find(id);
+    if (!lock.address) continue;
+    lock.name = known != names.end()
+                    ? known->second
+                    : namer.name(lock, user != users.end() ? user->second : nullptr);
+    // libomp's own address for a critical section means nothing to its user.
+    if (lock.kind == ConstructKind::critical && lock.name.starts_with("at "))
+      lock = {lock.kind, {}, "", "", {}};
+  }
+}
+
 }  // namespace
 
 void name_locks(Sources &sources) {
@@ -107,8 +140,9 @@ void name_locks(Sources &sources) {
     if (!thread.wait || thread.wait->kind != Wait::Kind::lock || done[thread.wait->lock]) continue;
     Lock &lock = locks[thread.wait->lock];
     done[thread.wait->lock] = true;
-    if (lock.address && lock.library.empty()) lock.name = namer.name(lock, thread);
+    if (lock.address && lock.library.empty()) lock.name = namer.name(lock, &thread);
   }
+  if (sources.snapshot.recording) name_recorded_locks(sources.snapshot, namer);
 }
 
 }  // namespace inspector

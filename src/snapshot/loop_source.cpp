@@ -19,11 +19,7 @@ bool is_name_character(char character) {
 }
 
 bool is_loop_directive(std::string_view line, bool is_fortran) {
-  constexpr std::string_view pragma = "#pragmaomp";
-  if (line.find("omp") == std::string_view::npos && line.find("OMP") == std::string_view::npos)
-    return false;
-  std::string text = is_fortran ? fortran_directive(line).value_or("") : squeezed(line);
-  if (!is_fortran) text = text.starts_with(pragma) ? text.substr(pragma.size()) : "";
+  std::string text = directive_in(line);
   if (text.starts_with("parallel")) text.erase(0, 8);
   return text.starts_with(is_fortran ? "do" : "for");
 }

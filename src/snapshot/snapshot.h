@@ -14,6 +14,7 @@
 #include "snapshot/devices.h"
 #include "snapshot/failures.h"
 #include "snapshot/ids.h"
+#include "snapshot/recording.h"
 #include "snapshot/settings.h"
 #include "snapshot/waits.h"
 
@@ -281,6 +282,7 @@ struct Snapshot {
   std::vector<Fault> faults;  // In the order in which they happened on each thread.
   std::vector<Overflow> overflows;
   std::vector<Abort> aborts;
+  std::optional<Recording> recording;
   std::map<std::string, std::time_t> build_times;  // Of each module that has a frame.
 
   const Thread *find_thread(ThreadId tid) const;

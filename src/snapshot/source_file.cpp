@@ -52,4 +52,13 @@ std::optional<std::string> fortran_directive(std::string_view line) {
   return std::nullopt;
 }
 
+std::string directive_in(std::string_view line) {
+  constexpr std::string_view pragma = "#pragmaomp";
+  if (line.find("omp") == std::string_view::npos && line.find("OMP") == std::string_view::npos)
+    return "";
+  const std::string text = squeezed(line);
+  return text.starts_with(pragma) ? text.substr(pragma.size())
+                                  : fortran_directive(line).value_or("");
+}
+
 }  // namespace inspector

@@ -21,4 +21,7 @@ std::string squeezed(std::string_view line);
 // What follows the sentinel, in free or fixed form, squeezed.
 std::optional<std::string> fortran_directive(std::string_view line);
 
+// The same for a line of C, C++ or Fortran; empty if it is no OpenMP directive.
+std::string directive_in(std::string_view line);
+
 }  // namespace inspector

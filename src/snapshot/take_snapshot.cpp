@@ -87,7 +87,9 @@ Snapshot take_snapshot(Debuggee &debuggee, const SnapshotOptions &options) {
   read_aborts(sources);
   read_runtime_use(sources);
   read_waits(sources);
+  read_recording(sources);
   read_constructs(sources);
+  add_recorded_holders(sources);
   name_locks(sources);
   read_loops(sources);
   if (options.with_locals) read_locals(sources);

@@ -19,7 +19,23 @@ enum class ConstructKind {
   single,
   master,
   sections,
-  loop
+  loop,
+  // Only the recorder knows of the rest.
+  parallel,
+  region_end,
+  barrier,
+  taskwait,
+  taskgroup,
+  task,
+  target,
+  target_data,
+  target_update,
+  enter_data,
+  exit_data,
+  device_allocation,
+  copy_to_device,
+  copy_from_device,
+  device_release
 };
 
 // A lock that a thread holds, or a construct that it is in, as its code implies.
@@ -44,8 +60,9 @@ struct Lock {
   std::optional<Address> address;
   std::string name;     // Empty for the critical section that has none.
   std::string library;  // That it belongs to, if it is not the program's.
-  // As the lock itself says. The thread need not exist any more.
+  // As the lock itself, or the recorder, says. The thread need not exist any more.
   std::optional<ThreadId> recorded_holder;
+  std::optional<FrameId> recorded_since{};
 };
 
 struct Wait {

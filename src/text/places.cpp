@@ -60,8 +60,30 @@ std::string lock_words(const Lock &lock) {
 }
 
 const char *construct_name(ConstructKind kind) {
-  return std::array{"lock",   "nest_lock", "critical", "mutex", "ordered",
-                    "single", "master",    "sections", "loop"}
+  return std::array{"lock",
+                    "nest_lock",
+                    "critical",
+                    "mutex",
+                    "ordered",
+                    "single",
+                    "master",
+                    "sections",
+                    "loop",
+                    "parallel",
+                    "region_end",
+                    "barrier",
+                    "taskwait",
+                    "taskgroup",
+                    "task",
+                    "target",
+                    "target_data",
+                    "target_update",
+                    "target_enter_data",
+                    "target_exit_data",
+                    "device_allocation",
+                    "copy_to_device",
+                    "copy_from_device",
+                    "device_release"}
       .at(static_cast<std::size_t>(kind));
 }
 

@@ -22,6 +22,8 @@ std::string &emulated() {
   return processor;
 }
 
+bool is_recording = false;
+
 Path cross_folder(const std::string &processor) { return source_file("build/cross") / processor; }
 
 std::string for_processor(const std::string &compiler) {
@@ -79,6 +81,13 @@ Path build_stoppable(const std::string &compiler, const std::string &source,
 UsingRuntime::UsingRuntime(const Path &folder) { runtime_folder() = folder; }
 UsingRuntime::~UsingRuntime() { runtime_folder().clear(); }
 
+UsingRecorder::UsingRecorder() { is_recording = true; }
+UsingRecorder::~UsingRecorder() { is_recording = false; }
+bool UsingRecorder::is_active() { return is_recording; }
+Path UsingRecorder::library() {
+  return Path(OMPD_CORE_PROGRAM).parent_path().parent_path() / "runtime/libompd-record.so";
+}
+
 UsingEmulator::UsingEmulator(const std::string &processor) { emulated() = processor; }
 UsingEmulator::~UsingEmulator() { emulated().clear(); }
 
@@ -99,9 +108,10 @@ std::vector<Path> installed_runtimes(const std::string &prefix) {
 
 Crash::Crash(Path crashing, const std::string &arguments, const std::string &environment)
     : program(std::move(crashing)), core(fresh_folder() / "core") {
-  const std::string command = "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtime_folder()) +
-                              ' ' + environment + " timeout 60 " + launcher(core) + ' ' +
-                              quoted(program) + ' ' + arguments;
+  const std::string command =
+      "env -i PATH=\"$PATH\" LD_LIBRARY_PATH=" + quoted(runtime_folder()) +
+      (is_recording ? " LD_PRELOAD=" + quoted(UsingRecorder::library()) : "") + ' ' + environment +
+      " timeout 60 " + launcher(core) + ' ' + quoted(program) + ' ' + arguments;
   Output result = run(command);
   if (result.status != 0) throw std::runtime_error(command + " failed: " + result.err);
   output = std::move(result.out);

@@ -24,6 +24,18 @@ class UsingRuntime {
   ~UsingRuntime();
 };
 
+// While one exists, programs run with the recorder preloaded.
+class UsingRecorder {
+ public:
+  UsingRecorder();
+  UsingRecorder(const UsingRecorder &) = delete;
+  UsingRecorder &operator=(const UsingRecorder &) = delete;
+  ~UsingRecorder();
+
+  static bool is_active();
+  static Path library();
+};
+
 // While one exists, programs are built for another processor, such as "aarch64", and run by QEMU.
 class UsingEmulator {
  public:

@@ -23,7 +23,14 @@ std::string difference(const inspector::Findings &findings, const Expected &expe
   const Finding &first = findings.front();
   const std::string words = words_of(first);
   if (first.kind != expected.kind) return "another kind: " + words;
-  for (const std::string &phrase : expected.phrases) {
+  for (std::string phrase : expected.phrases) {
+    // With the recorder, a holder must be certain.
+    for (const std::string_view hedged : {"likely held", "likely holds"}) {
+      if (const std::size_t at = phrase.find(hedged);
+          at != std::string::npos && UsingRecorder::is_active())
+        phrase.erase(at, hedged.find(' ') + 1);
+    }
+
     if (!contains(words, phrase))
       return std::string("no '").append(phrase).append("' in ").append(words);
   }

@@ -1,0 +1,258 @@
+// The table of issues, the trace, and the end of a checked run.
+#include <strings.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <span>
+#include <utility>
+
+#include "bindings.h"
+#include "checks/checks.h"
+#include "checks/reporter.h"
+
+namespace record {
+namespace {
+
+constexpr int failed_check_status = 3;
+
+struct State {
+  Checks shown;
+  Mutex mutex;
+  std::uint64_t last_report;  // In ticks.
+  bool is_counted;            // `answer` still holds.
+  bool has_ended;
+  Answer answer;
+  std::array<bool, issue_limit> is_refuted;
+};
+
+State *state;
+bool is_strict;
+bool was_forked;
+
+std::span<Issue> issues() { return {state->shown.issues.data(), load(state->shown.issue_count)}; }
+
+bool may_deadlock(const Issue &issue) {
+  return issue.problem == Problem::different_constructs || issue.problem == Problem::lock_order;
+}
+
+// Without the source, two calls of one kind cannot be told to be different constructs.
+Answer own_answer(Occasion occasion) {
+  Answer answer{};
+  for (const Issue &issue : issues()) {
+    if (issue.count == 0 || (may_deadlock(issue) && issue.is_inferred != 0)) continue;
+    ++answer.issues;
+    const bool counts = occasion != Occasion::last_issue || &issue == &issues().back();
+    if (is_strict && counts && issue.problem <= Problem::lock_order) ++answer.errors;
+  }
+  return answer;
+}
+
+Answer report(Occasion occasion) {
+  Checks &shown = state->shown;
+  shown.occasion = occasion;
+  const std::optional<Answer> answer = ask_reporter();
+  shown.occasion = Occasion::none;
+  publish(shown.trace_count, 0);
+  state->last_report = ticks();
+  state->answer = answer.value_or(own_answer(occasion));
+  state->is_counted = true;
+  if (!answer && occasion == Occasion::end)
+    dprintf(STDERR_FILENO, "ompd-record: %u issue%s\n", state->answer.issues,
+            state->answer.issues == 1 ? "" : "s");
+  return state->answer;
+}
+
+Answer report_end() {
+  const bool has_ended = std::exchange(state->has_ended, true);
+  return has_ended ? state->answer : report(Occasion::end);
+}
+
+[[noreturn]] void fail_run() {
+  std::fflush(nullptr);
+  _exit(failed_check_status);
+}
+
+// This runs after the program's own handlers and destructors. Scripts and helpers that inherit the
+// recorder have nothing to say.
+void end_run(int status, void * /*unused*/) {
+  if (level == Level::off || ompd_record_root.threads == 0) return;
+  const Guard guard(state->mutex);
+  if (was_forked && issues().empty() && state->shown.trace_count == 0) return;
+  if (report_end().errors != 0 && status == 0) fail_run();
+}
+
+// A cycle is the same wherever it is entered.
+bool has_steps_of(const Issue &cycle, const Issue &other) {
+  for (std::size_t wanted = 0; wanted < other.size; wanted += 2) {
+    bool is_found = false;
+    for (std::size_t step = 0; step < cycle.size; step += 2)
+      is_found = is_found || (cycle.entries[step].site == other.entries[wanted].site &&
+                              cycle.entries[step + 1].site == other.entries[wanted + 1].site);
+    if (!is_found) return false;
+  }
+  return true;
+}
+
+// libomp now and then loses a site.
+bool is_alike(const Entry &one, const Entry &other) {
+  const auto is_region = [](Kind kind) {
+    return kind == Kind::parallel || kind == Kind::region_end;
+  };
+  return (one.kind == other.kind || (is_region(one.kind) && is_region(other.kind))) &&
+         (one.site == other.site || one.site == 0 || other.site == 0);
+}
+
+bool is_same(const Issue &one, const Issue &other) {
+  if (one.problem != other.problem) return false;
+  if (one.problem == Problem::lock_order)
+    return has_steps_of(one, other) && has_steps_of(other, one);
+  const auto matches = [&](std::size_t first, std::size_t second) {
+    return is_alike(one.entries[0], other.entries[first]) &&
+           is_alike(one.entries[1], other.entries[second]);
+  };
+  return matches(0, 1) || (one.problem == Problem::different_constructs && matches(1, 0));
+}
+
+// Null if there is no room.
+Issue *find_or_add(const Issue &issue, bool &is_new) {
+  Checks &shown = state->shown;
+  for (Issue &known : issues()) {
+    if (is_same(known, issue)) return &known;
+  }
+  if (shown.issue_count == issue_limit) {
+    shown.lost_issues = 1;
+    return nullptr;
+  }
+  Issue &added = shown.issues[shown.issue_count];
+  added = issue;
+  added.count = 0;
+  publish(shown.issue_count, shown.issue_count + 1);
+  is_new = true;
+  return &added;
+}
+
+bool &is_refuted(const Issue &issue) {
+  return state->is_refuted[static_cast<std::size_t>(&issue - issues().data())];
+}
+
+bool is_set(const char *value) {
+  return value != nullptr &&
+         std::ranges::none_of(std::array{"", "0", "false", "no", "off"},
+                              [=](const char *no) { return strcasecmp(value, no) == 0; });
+}
+
+Level wanted_level() {
+  const char *name = std::getenv(level_variable);
+  if (name == nullptr || *name == '\0') return is_strict ? Level::findings : Level::off;
+  for (std::size_t index = 0; index < level_names.size(); ++index) {
+    if (strcasecmp(name, level_names[index]) == 0 ||
+        (name[0] == static_cast<char>('0' + index) && name[1] == '\0'))
+      return static_cast<Level>(index);
+  }
+  dprintf(STDERR_FILENO,
+          "ompd-record: %s is not off, findings, warnings or events; using findings\n",
+          level_variable);
+  return Level::findings;
+}
+
+void make_state(Level wanted) {
+  level = Level::off;
+  ompd_record_root.checks = 0;
+  if (wanted == Level::off) return;
+  state = map_new<State>();
+  if (state == nullptr || !start_lock_order() || !start_team_order()) {
+    dprintf(STDERR_FILENO, "ompd-record: there is no memory for checks, so they are off\n");
+    return;
+  }
+  state->shown.level = level = wanted;
+  state->shown.is_strict = is_strict ? 1 : 0;
+  publish(ompd_record_root.checks, address_of(state));
+}
+
+}  // namespace
+
+void start_checks() {
+  is_strict = is_set(std::getenv(strict_variable));
+  make_state(wanted_level());
+  if (level == Level::off) return;
+  find_reporter();
+  on_exit(end_run, nullptr);
+}
+
+// The parent reports its own issues, and any of its threads may have had a table locked.
+void restart_checks() {
+  was_forked = true;
+  if (level != Level::off) munmap(state, sizeof *state);
+  make_state(level);
+}
+
+void add_issue(const Issue &issue) {
+  const KeptErrno kept;
+  const Guard guard(state->mutex);
+  bool is_new = false;
+  Issue *known = find_or_add(issue, is_new);
+  if (known == nullptr || is_refuted(*known)) return;
+  for (std::size_t index = 0; index < std::min(known->size, issue.size); ++index) {
+    if (known->entries[index].site == 0) known->entries[index].site = issue.entries[index].site;
+  }
+  publish(known->count, known->count + 1);
+  if (!is_new) return;
+  state->is_counted = false;
+  // The next thing that the program does may be to hang.
+  if (!may_deadlock(issue) || report(Occasion::last_issue).errors == 0) return;
+  report_end();
+  fail_run();
+}
+
+void refute_region_in_single(Address region, Address single) {
+  const Guard guard(state->mutex);
+  Issue issue{Problem::parallel_in_construct, 2, 0, 1, 0, {}};
+  issue.entries[0] = {.site = region, .kind = Kind::parallel};
+  issue.entries[1] = {.site = single, .kind = Kind::single};
+  bool is_new = false;
+  Issue *known = find_or_add(issue, is_new);
+  if (known == nullptr || known->is_inferred == 0 || is_refuted(*known)) return;
+  is_refuted(*known) = true;
+  publish(known->count, 0);
+  state->is_counted = false;
+}
+
+void prepare_for_unloading() {
+  for (const Issue &issue : issues()) {
+    for (std::size_t index = 0; index < issue.size; ++index) pin(issue.entries[index].site);
+  }
+  const Guard guard(state->mutex);
+  if (state->shown.trace_count != 0 && !state->has_ended) report(Occasion::trace);
+}
+
+void trace(const Entry &event) {
+  constexpr std::uint64_t reports_per_second = 5;
+  const KeptErrno kept;
+  const Guard guard(state->mutex);
+  Checks &shown = state->shown;
+  if (state->has_ended) return;
+  if (state->last_report == 0) state->last_report = event.ticks;
+  shown.trace[shown.trace_count] = event;
+  publish(shown.trace_count, shown.trace_count + 1);
+  if (shown.trace_count == trace_limit ||
+      event.ticks > state->last_report + ompd_record_root.ticks_per_second / reports_per_second)
+    report(Occasion::trace);
+}
+
+}  // namespace record
+
+RECORD_EXPORT int ompd_record_issues() {
+  using namespace record;
+  const KeptErrno kept;
+  start();
+  if (level == Level::off) return -1;
+  const Guard guard(state->mutex);
+  if (!state->is_counted && !issues().empty()) report(Occasion::count);
+  return static_cast<int>(state->answer.issues);
+}
+
+// NOLINTNEXTLINE(readability-identifier-naming): as Fortran compilers spell it.
+RECORD_EXPORT int ompd_record_issues_() { return ompd_record_issues(); }

@@ -1,0 +1,136 @@
+#include "constructs.h"
+
+#include "locks.h"
+
+namespace record {
+namespace {
+
+bool is_full(const Thread &record) { return record.depth == depth_limit; }
+
+void push(Self &self, const Entry &construct) {
+  Thread &record = self.record;
+  if (is_full(record)) {
+    ++record.lost_depth;
+  } else {
+    record.open[record.depth] = construct;
+    publish(record.depth, record.depth + 1);
+  }
+  note(self, construct);
+}
+
+// Null if the innermost region may be one that there was no room for.
+Membership *membership_of(Self &self) {
+  return self.region != 0 && self.record.lost_depth == 0 ? &self.memberships[self.region - 1]
+                                                         : nullptr;
+}
+
+void step_with_team(Self &self, Kind kind, Address site) {
+  Thread &record = self.record;
+  if (record.depth > self.region && record.lost_depth == 0) {
+    const Entry &innermost = record.open[record.depth - 1];
+    if (innermost.kind == Kind::single && innermost.object == without_end)
+      publish(record.depth, record.depth - 1);
+  }
+  Membership *membership = level != Level::off ? membership_of(self) : nullptr;
+  if (membership == nullptr) return;
+  membership->skipped_single = 0;
+  if (membership->team != 0)
+    check_team_step(*membership, entry_for(self, kind, Action::begin, site));
+}
+
+void check_held_locks(const Self &self, const Entry &region) {
+  for (std::size_t slot = 0; slot < self.record.held_end; ++slot) {
+    const Entry &lock = self.record.held[slot];
+    if (load(lock.object) == 0 || lock.ticks < region.ticks) continue;
+    publish(has_lock_outlived_region, true);
+    if (level >= Level::warnings)
+      add_issue({Problem::held_past_region, 2, 1, 0, 0, {lock, region}});
+  }
+}
+
+}  // namespace
+
+void begin_region(Self &self, Address site, Address key, unsigned thread_num, unsigned size) {
+  Thread &record = self.record;
+  if (thread_num != 0) {
+    publish(record.depth, 0);
+    record.lost_depth = self.region = 0;
+  }
+  if (!is_full(record)) {
+    const std::uint64_t team = level != Level::off && size > 1 ? join_team(key) : 0;
+    self.memberships[record.depth] = {self.region, self.thread_num, key, team, 0, 0};
+    self.region = record.depth + 1;
+    self.thread_num = static_cast<std::uint16_t>(thread_num);
+  }
+  push(self, entry_for(self, Kind::parallel, Action::begin, site, size));
+}
+
+void finish_body(Self &self) {
+  if (membership_of(self) == nullptr) return;
+  Entry &region = self.record.open[self.region - 1];
+  if (region.kind == Kind::region_end) return;
+  step_with_team(self, Kind::region_end, region.site);
+  check_held_locks(self, region);
+  publish(self.record.depth, self.region);
+  region.kind = Kind::region_end;
+  note(self, entry_for(self, Kind::region_end, Action::begin, region.site, region.object));
+}
+
+void end_region(Self &self) {
+  Thread &record = self.record;
+  const Membership *membership = membership_of(self);
+  if (membership == nullptr) {
+    if (record.lost_depth != 0) --record.lost_depth;
+    return;
+  }
+  const Entry &region = record.open[self.region - 1];
+  if (membership->team != 0) dissolve_team(membership->key);
+  publish(record.depth, self.region - 1);
+  self.region = membership->outer;
+  self.thread_num = membership->outer_thread_num;
+  note(self, entry_for(self, Kind::parallel, Action::end, region.site, region.object));
+}
+
+void open(Self &self, Kind kind, Address site, std::uint64_t object) {
+  push(self, entry_for(self, kind, Action::begin, site, object));
+}
+
+void close(Self &self, Kind kind) {
+  Thread &record = self.record;
+  if (record.lost_depth != 0) {
+    --record.lost_depth;
+    return note(self, entry_for(self, kind, Action::end, 0));
+  }
+  for (std::uint32_t depth = record.depth; depth-- > self.region;) {
+    const Entry &construct = record.open[depth];
+    if (construct.kind != kind) continue;
+    publish(record.depth, depth);
+    return note(self, entry_for(self, kind, Action::end, construct.site, construct.object));
+  }
+}
+
+void meet_with_team(Self &self, Kind kind, Address site) {
+  step_with_team(self, kind, site);
+  open(self, kind, site);
+}
+
+void enter_single(Self &self, Address site, bool is_executor, bool has_end) {
+  step_with_team(self, Kind::single, site);
+  if (is_executor && (has_end || !is_full(self.record)))
+    return open(self, Kind::single, site, has_end ? 0 : without_end);
+  if (Membership *membership = has_end ? nullptr : membership_of(self))
+    membership->skipped_single = site;
+}
+
+void create_task(Self &self, Address site) {
+  const Entry event = entry_for(self, Kind::task, Action::instant, site);
+  for (Entry &known : self.record.task_sites) {
+    if (known.object == 0) known = event;
+    if (known.site != site) continue;
+    publish(known.object, known.object + 1);
+    break;
+  }
+  note(self, event);
+}
+
+}  // namespace record

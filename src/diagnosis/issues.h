@@ -1,0 +1,13 @@
+// What the rules for the recorder's issues share.
+#pragma once
+
+#include "diagnosis/rules.h"
+#include "text/events.h"
+
+namespace inspector {
+
+std::vector<const Issue *> issues_of(const Snapshot &snapshot, Issue::Problem problem);
+// With its severity, count, threads and places.
+Finding finding_for(const Case &input, const Issue &issue, const char *kind);
+
+}  // namespace inspector

@@ -1,0 +1,70 @@
+#include "live/recorder.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include "record_layout.h"
+
+namespace inspector {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char *library_name = "libompd-record.so";
+
+fs::path find_recorder() {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const char *relative : {LIBDIR_FROM_BINDIR, "../runtime"}) {
+    if (fs::exists(folder / relative / library_name)) return fs::canonical(folder / relative);
+  }
+  throw std::runtime_error(
+      (folder / LIBDIR_FROM_BINDIR / library_name).lexically_normal().string() +
+      " is missing; install ompd-core whole");
+}
+
+void append(const char *variable, const std::string &value) {
+  const char *old = std::getenv(variable);
+  setenv(variable, (old != nullptr && *old != '\0' ? old + (':' + value) : value).c_str(), 1);
+}
+
+}  // namespace
+
+void preload_recorder(const std::string &level, bool is_strict) {
+  const fs::path folder = find_recorder();
+  if (folder.string().find(':') != std::string::npos)
+    throw std::runtime_error("the loader cannot preload from " + folder.string() +
+                             ", whose name has a colon; move ompd-core");
+  // The loader splits that list at blanks too.
+  const bool has_blank = folder.string().find(' ') != std::string::npos;
+  if (has_blank) append("LD_LIBRARY_PATH", folder);
+  append("LD_PRELOAD", has_blank ? library_name : folder / library_name);
+  // AddressSanitizer refuses to start after any preloaded library.
+  append("ASAN_OPTIONS", "verify_asan_link_order=0");
+  if (!level.empty()) setenv(record::level_variable, level.c_str(), 1);
+  if (is_strict) setenv(record::strict_variable, "1", 1);
+}
+
+void announce_supervisor() {
+  if (std::getenv(record::level_variable) != nullptr ||
+      std::getenv(record::strict_variable) != nullptr)
+    setenv(record::supervised_variable, "1", 1);
+}
+
+Diagnosis diagnose_checks(const Snapshot &snapshot) {
+  Diagnosis diagnosis = diagnose(snapshot);
+  std::erase_if(diagnosis.findings, [](const Finding &finding) { return finding.count == 0; });
+  diagnosis.verdict = judge(snapshot, diagnosis.findings);
+  quote_sources(snapshot, diagnosis.findings);
+  return diagnosis;
+}
+
+std::uint64_t answer_for(const Snapshot &snapshot, const Findings &findings) {
+  const bool is_for_one = snapshot.recording->checks->occasion == Checks::Occasion::last_issue;
+  const auto errors = std::ranges::count_if(findings, [=](const Finding &finding) {
+    return finding.severity == Finding::Severity::error && (!is_for_one || finding.is_latest_issue);
+  });
+  return findings.size() | static_cast<std::uint64_t>(errors) << record::error_shift;
+}
+
+}  // namespace inspector

@@ -1,0 +1,18 @@
+// The program's side of the recorder: loading it, and answering its checks.
+#pragma once
+
+#include "diagnosis/diagnose.h"
+
+namespace inspector {
+
+// Sets the environment, so that the next program loads the recorder that came with this one. An
+// empty `level` leaves checks as the environment has them. Throws if there is no recorder.
+void preload_recorder(const std::string &level, bool is_strict);
+// If the environment asks for checks, tells the recorder that a supervisor prints their findings.
+void announce_supervisor();
+
+// With only the findings of the recorder's checks, which must be on.
+Diagnosis diagnose_checks(const Snapshot &snapshot);
+std::uint64_t answer_for(const Snapshot &snapshot, const Findings &findings);
+
+}  // namespace inspector

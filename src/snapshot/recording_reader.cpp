@@ -1,0 +1,192 @@
+// The recorder's records, with their places in the source.
+#include <algorithm>
+
+#include "snapshot/evidence.h"
+#include "snapshot/source_file.h"
+#include "text/places.h"
+
+namespace inspector {
+namespace {
+
+bool is_worksharing(ConstructKind kind) {
+  return kind == ConstructKind::single || kind == ConstructKind::sections ||
+         kind == ConstructKind::loop;
+}
+
+bool begins(std::string_view directive, ConstructKind kind) {
+  if (directive.starts_with("parallel"))
+    directive.remove_prefix(std::string_view("parallel").size());
+  return kind == ConstructKind::loop ? directive.starts_with("for") || directive.starts_with("do")
+                                     : directive.starts_with(construct_name(kind));
+}
+
+class RecordingReader {
+  // How far from a call's own line its directive is looked for.
+  enum class Reach { own, following };
+
+ public:
+  explicit RecordingReader(Sources &sources) : sources_(sources), snapshot_(sources.snapshot) {}
+
+  void read() {
+    static constexpr ompdx_record_visitor_t visitor{visit<ompdx_thread_record_t>,
+                                                    visit<ompdx_checks_t>, visit<ompdx_issue_t>};
+    ompd_address_space_context_t space{&sources_.debuggee, nullptr, {}};
+    const ompd_rc_t code = ompdx_visit_records(&space, &visitor, this);
+    if (code == ompd_rc_unavailable) return;
+    if (code == ompd_rc_incompatible)
+      return warn("unknown_recorder",
+                  "The recorder is of a later release, so its records are left out. "
+                  "Use the ompd-core that came with it.");
+    if (code != ompd_rc_ok)
+      warn("damaged_records",
+           "Some of the recorder's records are missing or overwritten, and are left out.");
+    std::ranges::stable_sort(recording_.threads, {}, &RecordedThread::tid);
+    snapshot_.recording = std::move(recording_);
+  }
+
+ private:
+  template <class Part>
+  static void visit(void *reader, const Part *part) noexcept {
+    static_cast<RecordingReader *>(reader)->add(*part);
+  }
+
+  void warn(const char *kind, const char *message) {
+    snapshot_.warnings.push_back({kind, message});
+  }
+
+  // After a tail call, a site may be the runtime's own.
+  std::optional<Site> locate(Address instruction, ConstructKind kind) {
+    const corefile::Module *module = sources_.process().module_at(instruction);
+    if (module == nullptr) return std::nullopt;
+    const bool is_body = module->function_at(instruction).range.start == instruction;
+    const Frame frame = is_body ? sources_.frame_of({instruction, {}, true})
+                                : snapshot_.frames[sources_.stacks.place_at(instruction)];
+    if (!frame.in_program() || module->file_name().starts_with("libompd-record"))
+      return std::nullopt;
+    Site site{frame.location, Provenance::read, frame.module, frame.module_address};
+    if (is_body && frame.construct && frame.construct->line != 0) {
+      site.location = {frame.location.function, frame.construct->file, frame.construct->line};
+    } else if (is_worksharing(kind)) {
+      site.location.line =
+          nearby_directive(site, kind, Reach::following).value_or(site.location.line);
+    }
+    return site;
+  }
+
+  Event convert(const ompdx_entry_t &entry) {
+    const Address instruction{entry.site};
+    const auto [known, is_new] = sites_.try_emplace(entry.site);
+    if (auto site =
+            is_new ? locate(instruction, static_cast<ConstructKind>(entry.kind)) : std::nullopt) {
+      known->second = static_cast<SiteId>(snapshot_.sites.size());
+      snapshot_.sites.push_back(std::move(*site));
+    }
+    const Event event{static_cast<ConstructKind>(entry.kind),
+                      static_cast<Event::Action>(entry.action),
+                      ThreadId{entry.lwp},
+                      entry.thread_num,
+                      entry.nanoseconds,
+                      instruction,
+                      known->second,
+                      entry.object};
+    if (event.is_of_lock())
+      recording_.locks.try_emplace(Address{entry.object},
+                                   Lock{event.kind, Address{entry.object}, "", "", std::nullopt});
+    return event;
+  }
+
+  std::vector<Event> convert(const ompdx_entries_t &entries) {
+    std::vector<Event> events;
+    events.reserve(entries.count);
+    for (const ompdx_entry_t &entry : std::span(entries.items, entries.count))
+      events.push_back(convert(entry));
+    return events;
+  }
+
+  void add(const ompdx_thread_record_t &record) {
+    const Thread *thread =
+        record.has_ended == 0 ? snapshot_.find_thread(ThreadId{record.lwp}) : nullptr;
+    const bool is_active = thread != nullptr && (!thread->openmp || !thread->openmp->idle());
+    RecordedThread &added = recording_.threads.emplace_back(RecordedThread{
+        ThreadId{record.lwp}, record.has_ended != 0, record.is_complete != 0,
+        Address{record.awaited}, record.event_count, convert(record.events),
+        is_active ? convert(record.constructs) : std::vector<Event>(), convert(record.locks)});
+    std::ranges::sort(added.locks, {}, &Event::nanoseconds);
+    for (const Event &created : convert(record.task_sites)) {
+      if (created.site) recording_.tasks_created[*created.site] += created.object;
+    }
+    // libomp knows a critical section by an address that the program does not have.
+    if (thread == nullptr || !thread->wait || thread->wait->kind != Wait::Kind::lock ||
+        !added.awaited)
+      return;
+    if (Lock &lock = snapshot_.locks[thread->wait->lock]; lock.kind == ConstructKind::lock)
+      lock.address = added.awaited;
+  }
+
+  void add(const ompdx_checks_t &checks) {
+    recording_.checks = {checks.is_strict != 0,
+                         static_cast<Checks::Occasion>(checks.occasion),
+                         {},
+                         convert(checks.trace)};
+    if (checks.is_complete == 0)
+      warn("too_many_issues",
+           "The checks found more issues than they have room for. Fix some, and run again.");
+  }
+
+  void add(const ompdx_issue_t &found) {
+    Issue issue{static_cast<Issue::Problem>(found.problem),
+                found.is_inferred == 0,
+                found.is_latest != 0,
+                found.cycle_length,
+                found.count,
+                convert(found.entries)};
+    if (issue.problem == Issue::Problem::different_constructs && !issue.is_certain) {
+      const auto one = directive_of(issue.events[0]);
+      const auto other = directive_of(issue.events[1]);
+      if (!one || !other || one == other) return;
+      issue.is_certain = true;
+    }
+    recording_.checks->issues.push_back(std::move(issue));
+  }
+
+  // A call that a compiler has copied can have any line, so only the source can tell two apart.
+  std::optional<std::pair<std::string, unsigned>> directive_of(const Event &event) {
+    if (!event.site) return std::nullopt;
+    Site site = snapshot_.sites[*event.site];
+    site.location = snapshot_.frames[sources_.stacks.place_at(event.instruction)].location;
+    const auto line = nearby_directive(site, event.kind, Reach::own);
+    return line ? std::optional(std::pair(site.location.file, *line)) : std::nullopt;
+  }
+
+  // GCC gives the call that begins a worksharing construct the line of the statement before it.
+  std::optional<unsigned> nearby_directive(const Site &site, ConstructKind kind,
+                                           Reach reach) const {
+    const unsigned own = site.location.line;
+    const auto built = snapshot_.build_times.find(site.module);
+    if (own == 0 || built == snapshot_.build_times.end()) return std::nullopt;
+    const auto file = open_source(snapshot_.paths, site.location.file, built->second);
+    const auto lines = split_lines(file ? corefile::as_text(file->bytes()) : "",
+                                   own + (reach == Reach::own ? 0 : 4));
+    if (lines.size() < own) return std::nullopt;
+    // A loop's may have the line of its statement.
+    if (kind == ConstructKind::loop && own > 1 && begins(directive_in(lines[own - 2]), kind))
+      return own - 1;
+    for (unsigned line = own; line <= lines.size(); ++line) {
+      const std::string directive = directive_in(lines[line - 1]);
+      if (begins(directive, kind)) return line;
+      if (!directive.empty() && line != own) break;
+    }
+    return std::nullopt;
+  }
+
+  Sources &sources_;
+  Snapshot &snapshot_;
+  Recording recording_;
+  std::unordered_map<std::uint64_t, std::optional<SiteId>> sites_;
+};
+
+}  // namespace
+
+void read_recording(Sources &sources) { RecordingReader(sources).read(); }
+
+}  // namespace inspector
