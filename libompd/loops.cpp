@@ -50,9 +50,13 @@ Result<ompdx_loop_t> Runtime::loop(const Thread &thread, bool with_progress) {
   if (!own) return own.code();
 
   // GCC passes a combined loop's first value to the call that opens the region.
-  ConstructQuery query{.thread = target().thread(thread.pthread),
+  ompd_thread_context_t *context = target().thread(thread.pthread);
+  const Stack stack = stack_of(context);
+  const bool is_recorded = *own < stack.frames.size() && code_.at(stack.frames[*own]).is_recorder;
+  const std::size_t opening_frames = is_recorded ? 5 : 3;
+  ConstructQuery query{.thread = context,
                        .kinds = 1U << ompdx_construct_loop,
-                       .end_frame = *own + (place->thread_num == 0 ? 3 : 0),
+                       .end_frame = *own + (place->thread_num == 0 ? opening_frames : 0),
                        .thread_num = std::nullopt};
   OpenConstructs open;
   constructs_.read(query, open);

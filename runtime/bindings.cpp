@@ -17,19 +17,28 @@ constexpr std::array names{GOMP_FUNCTIONS(NAME) "omp_get_thread_num", "omp_get_n
                            "omp_get_level", "omp_get_active_level"};
 #undef NAME
 
-// The modules that a thread has lately been called from.
+// A module that has lately called.
 struct Caller {
   Address start;
   Address end;
   const Binding *binding;
   std::uint64_t generation;
+
+  bool contains(Address code) const;
 };
 
 Mutex mutex;
 std::array<Binding, 32> bindings;
 std::size_t binding_count;
 std::uint64_t generation;
+// Those of all threads, so that a worker need not ask the loader what its primary thread has.
+std::array<Caller, 64> shared_callers;
+std::size_t shared_count;
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::array<Caller, 2> callers{};
+
+bool Caller::contains(Address code) const {
+  return code - start < end - start && generation == load(record::generation);
+}
 
 Address anchor_of(const Binding &binding) {
   return address_of(binding.get<void()>(Function::omp_get_level));
@@ -88,6 +97,9 @@ const Binding &search(const Module &caller) {
   });
   if (runtimes == 1 && load(binding_count) == 1 && any.contains(anchor_of(bindings[0])))
     return bindings[0];
+  for (const Binding &known : std::span(bindings).first(load(binding_count))) {
+    if (imports_from(caller, module_at(anchor_of(known)))) return known;
+  }
   // A runtime that became global after the caller was bound is not the caller's.
   const Binding *binding = bind(RTLD_NEXT);
   const Binding *own = bind_scope_of(caller.path);
@@ -102,6 +114,18 @@ const Binding &search(const Module &caller) {
   if (binding != nullptr) return *binding;
   dprintf(STDERR_FILENO, "ompd-record: an OpenMP function was called, but no runtime is loaded\n");
   std::abort();
+}
+
+Caller find_caller(const Module &module, Address code) {
+  {
+    const Guard guard(mutex);
+    for (const Caller &caller : shared_callers) {
+      if (caller.contains(code)) return caller;
+    }
+  }
+  const Caller found{module.start, module.end, &search(module), load(generation)};
+  const Guard guard(mutex);
+  return shared_callers[shared_count++ % shared_callers.size()] = found;
 }
 
 }  // namespace
@@ -129,8 +153,7 @@ void reset_bindings_in_child() { mutex = {}; }
 
 const Binding &bind_module_at(Address code) {
   for (const Caller &caller : callers) {
-    if (code - caller.start < caller.end - caller.start && caller.generation == load(generation))
-      return *caller.binding;
+    if (caller.contains(code)) return *caller.binding;
   }
   const KeptErrno kept;
   start();
@@ -140,9 +163,8 @@ const Binding &bind_module_at(Address code) {
   if (module.contains(address_of(&bindings)) && own_record != nullptr &&
       own_record->binding != nullptr)
     return *own_record->binding;
-  const Binding &binding = search(module);
-  callers = {Caller{module.start, module.end, &binding, load(generation)}, callers[0]};
-  return binding;
+  callers = {find_caller(module, code), callers[0]};
+  return *callers[0].binding;
 }
 
 const Binding *bind_runtime_at(Address code) { return bind_scope_of(module_at(code).path); }

@@ -42,6 +42,8 @@ void run_body(const Launch *launch) {
                runtime.ask(Function::omp_get_num_threads));
   if (launch->share != Kind::parallel) open(*self, launch->share, site);
   body(launch->data);
+  // This keeps it in a register during the call, where a core shows it even after a tail call.
+  asm volatile("" : : "r"(body));
   finish_body(*self);
 }
 

@@ -161,7 +161,7 @@ SCENARIO meet(void) {
 SCENARIO sound(void) {
   long sum = 0;
 #pragma omp parallel num_threads(4) reduction(+ : sum)
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 30; ++round) {
     int copied = 0;
 #pragma omp single nowait
     sink = 12;

@@ -1,4 +1,5 @@
-// Usage: live SCENARIO. Programs to be looked at while they run. Each prints a line when it is ready.
+// Usage: live SCENARIO. Programs to be looked at while they run. Each prints a line when it is
+// ready.
 #include <omp.h>
 #include <stdio.h>
 #include <sys/prctl.h>

@@ -208,7 +208,9 @@ typedef void (*ompdx_construct_visitor_t)(void *data, const ompdx_construct_t *c
 
 /* The locks that a thread holds and the constructs that it is in, outermost first, as its code
  * implies. `kinds` has a bit for each kind that is wanted. The thread need not be the runtime's.
- * Gives ompd_rc_incomplete if some of its code could not be followed. */
+ * A lock that any of several calls may have taken is shown once for each, in a row. A shared
+ * variable that was compared with the thread's number is taken to have kept its value. Gives
+ * ompd_rc_incomplete if some of its code could not be followed. */
 ompd_rc_t ompdx_visit_constructs(ompd_address_space_handle_t *space, ompd_thread_context_t *thread,
                                  uint32_t kinds, ompdx_construct_visitor_t visitor, void *data);
 

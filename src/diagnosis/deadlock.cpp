@@ -197,9 +197,12 @@ class Deadlock {
     finding_.advice =
         "Release it on every path, also after an early return, continue or exception.";
     if (holding.is_recorded) {
-      finding_.details.push_back("Its holder, tid " +
-                                 std::to_string(static_cast<int>(*lock.recorded_holder)) +
-                                 ", has exited, or was left behind by a fork.");
+      if (lock.recorded_since) acquired_.push_back(*lock.recorded_since);
+      finding_.details.push_back(
+          "Its holder, tid " + std::to_string(static_cast<int>(*lock.recorded_holder)) +
+          (holding.holder() != nullptr ? ", has left its region and is idle."
+                                       : ", has exited, or was left behind by a fork.") +
+          (lock.recorded_since ? " It took it" + narrator_.at(lock.recorded_since) + '.' : ""));
     } else if (holding.likeliest.empty()) {
       finding_.details.emplace_back(
           "No thread that can still run holds it: the code that took it has finished, exited or "

@@ -49,6 +49,11 @@ class Describer {
     const Thread *first =
         finding.tids.empty() ? nullptr : snapshot_.find_thread(finding.tids.front());
     Facts facts{finding.kind};
+    if (finding.count != 0) {
+      for (const Finding::Place &place : finding.places)
+        facts.insert(base_name(place.location.file) + ' ' + place.location.function);
+      return facts;
+    }
     if (first != nullptr && finding.kind == "stack_overflow") return add_overflow(*first, facts);
     if (first != nullptr && has_failed(*first) && finding.kind != "deadlock" &&
         finding.kind != "device_fault")
@@ -247,7 +252,11 @@ Verdict judge(const Snapshot &snapshot, const Findings &findings) {
         "Waiting in " + call->function + (place != nullptr ? " at " + place_words(*place) : "")};
   }
   // Remarks on structure hold for healthy runs too.
-  if (severity == Finding::Severity::warning && findings.front().kind != "parallel_in_construct")
+  const bool has_ended = snapshot.recording && snapshot.recording->checks &&
+                         snapshot.recording->checks->occasion == Checks::Occasion::end;
+  if (severity == Finding::Severity::warning &&
+      (has_ended || (findings.front().kind != "parallel_in_construct" &&
+                     findings.front().kind != "nested_parallelism")))
     return {Role::suspect, digest(describer.describe(findings.front())), findings.front().title,
             true};
   const std::string program = base_name(snapshot.process.executable);

@@ -62,7 +62,11 @@ class WaitGraph::Builder {
   void add_lock(LockId lock) {
     const Holding &holding = graph_.holding(lock);
     const NodeId node = add(Kind::lock, lock, false);
-    if (holding.holder() != nullptr) link(node, node_of(*holding.holder()));
+    const Thread *holder = holding.holder();
+    // Only a new region could set an idle holder to work.
+    if (holder != nullptr && holder->openmp && holder->openmp->idle())
+      return nodes_[node].needs.push_back(wake_up_);
+    if (holder != nullptr) link(node, node_of(*holder));
     if (holding.is_recorded) return;
     std::vector<NodeId> &needs = nodes_[node].needs;
     for (const Thread *thread : holding.possible) needs.push_back(node_of(*thread));

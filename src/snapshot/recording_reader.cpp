@@ -61,12 +61,11 @@ class RecordingReader {
     const bool is_body = module->function_at(instruction).range.start == instruction;
     const Frame frame = is_body ? sources_.frame_of({instruction, {}, true})
                                 : snapshot_.frames[sources_.stacks.place_at(instruction)];
-    if (!frame.in_program() || module->file_name().starts_with("libompd-record"))
-      return std::nullopt;
+    if (!frame.in_program()) return std::nullopt;
     Site site{frame.location, Provenance::read, frame.module, frame.module_address};
     if (is_body && frame.construct && frame.construct->line != 0) {
       site.location = {frame.location.function, frame.construct->file, frame.construct->line};
-    } else if (is_worksharing(kind)) {
+    } else if (is_worksharing(kind) || kind == ConstructKind::target) {
       site.location.line =
           nearby_directive(site, kind, Reach::following).value_or(site.location.line);
     }
@@ -103,6 +102,13 @@ class RecordingReader {
     return events;
   }
 
+  // Unrolling and inlining give one directive several calls.
+  SiteId first_on_line(SiteId site) {
+    const Location &location = snapshot_.sites[site].location;
+    if (location.line == 0) return site;
+    return task_lines_.try_emplace({location.file, location.line}, site).first->second;
+  }
+
   void add(const ompdx_thread_record_t &record) {
     const Thread *thread =
         record.has_ended == 0 ? snapshot_.find_thread(ThreadId{record.lwp}) : nullptr;
@@ -113,7 +119,7 @@ class RecordingReader {
         is_active ? convert(record.constructs) : std::vector<Event>(), convert(record.locks)});
     std::ranges::sort(added.locks, {}, &Event::nanoseconds);
     for (const Event &created : convert(record.task_sites)) {
-      if (created.site) recording_.tasks_created[*created.site] += created.object;
+      if (created.site) recording_.tasks_created[first_on_line(*created.site)] += created.object;
     }
     // libomp knows a critical section by an address that the program does not have.
     if (thread == nullptr || !thread->wait || thread->wait->kind != Wait::Kind::lock ||
@@ -158,7 +164,7 @@ class RecordingReader {
     return line ? std::optional(std::pair(site.location.file, *line)) : std::nullopt;
   }
 
-  // GCC gives the call that begins a worksharing construct the line of the statement before it.
+  // The call that begins a construct can have the line of the statement before it.
   std::optional<unsigned> nearby_directive(const Site &site, ConstructKind kind,
                                            Reach reach) const {
     const unsigned own = site.location.line;
@@ -182,6 +188,7 @@ class RecordingReader {
   Sources &sources_;
   Snapshot &snapshot_;
   Recording recording_;
+  std::map<std::pair<std::string, unsigned>, SiteId> task_lines_;
   std::unordered_map<std::uint64_t, std::optional<SiteId>> sites_;
 };
 

@@ -125,7 +125,11 @@ void check_hangs(const std::string &compiler, Hangs which, const std::string &en
        {"between threads 1-2", "table_lock, likely held by thread 1 since hangs.c:162",
         "queue_lock, likely held by thread 2 since hangs.c:163"},
        true},
-      {"earlier_region", "deadlock", {"queue_lock will never be released"}, true},
+      {"earlier_region",
+       "deadlock",
+       {UsingRecorder::is_active() ? "queue_lock, which it holds itself since"
+                                   : "queue_lock will never be released"},
+       true},
       {"held_across_region",
        "deadlock",
        {"Threads 1-2 wait", "queue_lock, likely held by thread 0"},
