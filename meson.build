@@ -3,7 +3,13 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'optimization=2', 'debug=false', 'warning_level=3'],
+  default_options: [
+    'cpp_std=c++20',
+    'optimization=2',
+    'debug=false',
+    'warning_level=3',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cxx = meson.get_compiler('cpp')
@@ -19,6 +25,8 @@ subdir('corefile')
 subdir('libompd')
 subdir('src')
 subdir('cli')
+subdir('packaging')
+subdir('bench/ompd')
 
 # doctest is one header, and Debian ships no pkg-config file for it. A compiler check would be
 # remembered from before it was installed.

@@ -1,15 +1,14 @@
 #!/usr/bin/env bash
 # Usage: triage.sh [FOLDER]
-# Times triage on 500 and 5,000 cores, and gdb on the 500 with every processor. The cores are copies of
-# 50 real ones, half from each runtime, made in FOLDER (default build/many-cores).
+# Times triage on 500 and 5,000 cores, merge on the latter, and gdb on the 500 with every
+# processor. The cores are copies of 50 real ones, half from each runtime, made in FOLDER
+# (default build/many-cores).
 set -euo pipefail
 folder=$(realpath -m "${1:-$(dirname "$0")/../build/many-cores}")
 cd "$(dirname "$0")/.."
-source scripts/common.sh
+source bench/common.sh
+prepare clang-19 libomp-19-dev gdb libc6-dbg
 
-install_packages "${build_packages[@]}" clang-19 libomp-19-dev gdb libc6-dbg hyperfine time
-configure
-ninja -C build cli/ompd-core >&2
 if [[ ! -d $folder/5000 ]]; then
   mkdir -p "$folder"/{500,5000}
   for compiler in g++ clang++-19; do
@@ -25,16 +24,8 @@ if [[ ! -d $folder/5000 ]]; then
   ln "$folder"/5000/*.? "$folder/500"
 fi
 
-# Prints "SECONDS KILOBYTES".
-measure() {
-  /usr/bin/time -f %M -o "$folder/memory" build/cli/ompd-core triage "$1" >/dev/null
-  hyperfine -N --runs 5 --export-csv "$folder/times" "build/cli/ompd-core triage '$1'" &>/dev/null
-  echo "$(awk -F, 'END { print $(NF - 1) }' "$folder/times") $(<"$folder/memory")"
-}
-
-small=$(measure "$folder/500")
-large=$(measure "$folder/5000")
-export DEBUGINFOD_URLS=
+small=$(measure 5 "$tool" triage "$folder/500")
+large=$(measure 5 "$tool" triage "$folder/5000")
 for core in "$folder"/500/*; do printf '%s\0' "$folder/$(basename "${core%.*.*}")" "$core"; done |
   /usr/bin/time -f %e -o "$folder/gdb" \
     xargs -0 -n 2 -P "$(nproc)" gdb -nx -batch -ex 'thread apply all bt' &>/dev/null
@@ -43,3 +34,7 @@ echo '|---|---|---|---|'
 echo "$small $large $(<"$folder/gdb")" | awk '{
   printf "| 500 | %.2f s, %.0f MB | %.0f s | %.0fx |\n", $1, $2 / 1024, $5, $5 / $1
   printf "| 5,000 | %.2f s, %.0f MB | not run | |\n", $3, $4 / 1024 }'
+
+for part in {0..99}; do "$tool" triage --part "$part/100" --parts "$scratch/parts" "$folder/5000"; done
+printf '\n| command | time | peak memory |\n|---|---|---|\n'
+row 'merge, 100 parts with 5,000 cores' 5 merge "$scratch/parts"

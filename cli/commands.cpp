@@ -28,8 +28,11 @@ namespace {
 using namespace inspector;
 
 SnapshotOptions snapshot_options(const Arguments &arguments, const corefile::Progress &progress) {
-  return {arguments.program, arguments.locals, arguments.gpu_core,
-          open_binaries(arguments.search, arguments.system_debug, progress), progress};
+  // Never closed: with hundreds of libraries that takes a fifth of the time, and exit does it
+  // faster.
+  static auto &kept = *new std::vector<std::shared_ptr<corefile::Binaries>>;
+  kept.push_back(open_binaries(arguments.search, arguments.system_debug, progress));
+  return {arguments.program, arguments.locals, arguments.gpu_core, kept.back(), progress};
 }
 
 TextOptions text_options(const Arguments &arguments, const Destination &destination) {
@@ -58,6 +61,8 @@ ExitCode report(const Triage &triage, const Arguments &arguments, Destination &d
 
 Snapshot sample(Arguments arguments, ProgressWatch &watch) {
   if (arguments.search.sysroot.empty()) arguments.search.sysroot = root_of(*arguments.pid);
+  if (!arguments.lent_notes.empty())
+    return snapshot_of_lent(*arguments.pid, arguments.lent_notes, snapshot_options(arguments, {}));
   const LiveProcess process(*arguments.pid, snapshot_options(arguments, {}));
   for (unsigned taken = 1;; ++taken) {
     Snapshot snapshot = process.snapshot();
@@ -97,7 +102,8 @@ ExitCode inspect(const Arguments &arguments) {
     return std::ranges::count(arguments.views, name) != 0;
   };
   View view{shows("threads"),      shows("regions"), shows("tasks"),   shows("icvs"),
-            shows("control-vars"), std::nullopt,     shows("devices"), shows("events")};
+            shows("control-vars"), std::nullopt,     shows("devices"), shows("events"),
+            shows("findings"),     shows("stacks")};
   if (arguments.tid) {
     view.thread = ThreadId{*arguments.tid};
     if (snapshot.find_thread(*view.thread) == nullptr) {

@@ -38,6 +38,7 @@ struct Arguments {
   std::optional<inspector::Finding::Severity> fail_on;
 
   std::optional<int> pid;
+  std::string lent_notes;
   unsigned samples = 1;
   double interval = 1;
   std::vector<std::string> command;
@@ -55,6 +56,7 @@ struct Arguments {
   bool accepts_gaps = false;
   bool bundles = false;
   std::string schema = "report";
+  std::string manual;
 };
 
 ExitCode inspect(const Arguments &arguments);

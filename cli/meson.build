@@ -1,8 +1,10 @@
 ompd_core = executable(
   'ompd-core',
+  'arguments.cpp',
   'commands.cpp',
   'destination.cpp',
   'main.cpp',
+  'manuals.cpp',
   'progress_line.cpp',
   cpp_args: version_define,
   dependencies: [inspector, dependency('CLI11')],

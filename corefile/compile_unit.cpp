@@ -155,7 +155,7 @@ unsigned CompileUnit::ordinal_of(const SourceLine &place, Dwarf_Die function) {
 
 void CompileUnit::describe(Dwarf_Die function, SourceFrame &frame) {
   frame.symbol = symbol_name(function);
-  frame.function = qualified_name(function);
+  frame.function = names_.qualified(function);
   if (!is_split_off(function)) return;
   frame.origin = line_attribute(function, DW_AT_decl_file, DW_AT_decl_line);
   if (frame.origin.line == 0 && !frame.inlined) frame.origin = first_line(function);
@@ -177,7 +177,7 @@ std::string CompileUnit::function_around(const SourceLine &place) {
         is_split_off(function))
       continue;
     if (line_attribute(function, DW_AT_decl_file, DW_AT_decl_line).file != place.file) continue;
-    std::string candidate = qualified_name(function);
+    std::string candidate = names_.qualified(function);
     const bool is_lambda =
         candidate.find("{lambda") != std::string::npos || candidate.find("$_") != std::string::npos;
     if (is_lambda) continue;

@@ -19,6 +19,29 @@ DwarfSections used_sections(const ElfFile &file) {
 
 }  // namespace
 
+// Units can lie megabytes apart. The kernel would read far past each one's start, and keep what
+// lies around it in the resident set.
+template <class Visitor>
+void DebugInfo::skim_units(Visitor visit) {
+  constexpr std::uint64_t units_between_releases = 16;
+  constexpr std::uint64_t small_unit = 1U << 16U;
+  const Bytes units = file_.section(".debug_info");
+  const MappedFile *mapping =
+      units.size() > units_between_releases * small_unit ? file_.mapping() : nullptr;
+  if (mapping != nullptr) mapping->set_read_ahead(false);
+  Dwarf_Die die;
+  std::uint64_t count = 0;
+  for (Dwarf_CU *unit = nullptr;
+       dwarf_get_units(dwarf_.open(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+    visit(die);
+    if (mapping == nullptr || ++count % units_between_releases != 0) continue;
+    const Dwarf_Off offset = dwarf_dieoffset(&die);
+    mapping->release_pages(slice(units, 0, offset));
+    mapping->set_read_ahead(offset / count < small_unit);
+  }
+  if (mapping != nullptr) mapping->set_read_ahead(true);
+}
+
 DebugInfo::DebugInfo(const ElfFile &file, DebugFiles &files)
     : file_(file),
       files_(files),
@@ -31,6 +54,8 @@ DebugInfo::DebugInfo(const ElfFile &file, DebugFiles &files)
     shared.try_emplace(".debug_frame", std::as_bytes(std::span("")));
     dwarf_setalt(dwarf_.open(), shared_dwarf_.emplace(shared, file).open());
   }
+  // libdw finds a unit only by way of all those before it.
+  if (sections_.contains(".debug_aranges")) skim_units([](Dwarf_Die) {});
   Dwarf_Aranges *table = nullptr;
   std::size_t count = 0;
   if (dwarf_getaranges(dwarf_.open(), &table, &count) != 0) return;
@@ -50,13 +75,11 @@ void DebugInfo::index_unlisted_units() {
   all_units_indexed_ = true;
   std::unordered_set<Dwarf_Off> listed;
   for (const UnitRange &entry : ranges_) listed.insert(entry.unit);
-  Dwarf_Die die;
-  for (Dwarf_CU *unit = nullptr;
-       dwarf_get_units(dwarf_.open(), unit, &unit, nullptr, nullptr, &die, nullptr) == 0;) {
+  skim_units([&](Dwarf_Die die) {
     const Dwarf_Off offset = dwarf_dieoffset(&die);
-    if (listed.contains(offset)) continue;
+    if (listed.contains(offset)) return;
     for (const auto range : code_ranges(die)) ranges_.push_back({range, offset});
-  }
+  });
   sort_by_start(ranges_);
 }
 

@@ -24,6 +24,8 @@ class DebugInfo {
     Dwarf_Off unit;
   };
 
+  template <class Visitor>
+  void skim_units(Visitor visit);
   void index_unlisted_units();
   Dwarf_Die whole_unit(Dwarf_Die unit);
 

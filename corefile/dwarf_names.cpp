@@ -2,10 +2,10 @@
 
 #include <dwarf.h>
 
-#include <optional>
-#include <vector>
+#include <algorithm>
 
 #include "corefile/demangle.h"
+#include "corefile/function_names.h"
 
 namespace corefile {
 namespace {
@@ -22,27 +22,6 @@ Dwarf_Die declaration_of(Dwarf_Die die) {
     die = target;
   }
   return die;
-}
-
-// The DIEs between the unit and `die`, outermost first. A DIE has no link to its parent, but it
-// lies within the last child that starts before it.
-std::vector<Dwarf_Die> scopes_of(Dwarf_Die die) {
-  std::vector<Dwarf_Die> scopes;
-  Dwarf_Die scope;
-  if (dwarf_diecu(&die, &scope, nullptr, nullptr) == nullptr) return scopes;
-  const Dwarf_Off wanted = dwarf_dieoffset(&die);
-  while (scopes.size() < die_depth_limit) {
-    std::optional<Dwarf_Die> inner;
-    for_each_child(scope, [&](Dwarf_Die child) {
-      if (dwarf_dieoffset(&child) > wanted) return false;
-      inner = child;
-      return true;
-    });
-    if (!inner || dwarf_dieoffset(&*inner) == wanted) break;
-    scope = *inner;
-    scopes.push_back(scope);
-  }
-  return scopes;
 }
 
 std::string join(const std::string &scope, const std::string &name) {
@@ -64,23 +43,6 @@ std::string name_within(const std::string &scope, Dwarf_Die die) {
   }
   default: return scope;
   }
-}
-
-std::string name_of(Dwarf_Die function, unsigned depth) {
-  constexpr unsigned nesting_limit = 16;
-  const std::string symbol = symbol_name(function);
-  if (symbol.starts_with("_Z") && !is_split_off(function)) return source_name(symbol);
-
-  const Dwarf_Die declaration = declaration_of(function);
-  const std::vector<Dwarf_Die> scopes = scopes_of(declaration);
-  // A function around this one may be defined far from the scope that declares it.
-  std::size_t first = scopes.size();
-  const auto is_function = [](Dwarf_Die die) { return dwarf_tag(&die) == DW_TAG_subprogram; };
-  while (first > 0 && !is_function(scopes[first - 1])) --first;
-  std::string name =
-      first > 0 && depth < nesting_limit ? name_of(scopes[first - 1], depth + 1) : "";
-  for (; first < scopes.size(); ++first) name = name_within(name, scopes[first]);
-  return name_within(name, declaration);
 }
 
 }  // namespace
@@ -107,6 +69,41 @@ bool is_split_off(Dwarf_Die function) {
          (symbol.find('.') != std::string::npos || !symbol.starts_with("_Z"));
 }
 
-std::string qualified_name(Dwarf_Die function) { return name_of(function, 0); }
+// A DIE has no link to its parent, but it lies within the last child that starts before it.
+std::vector<Dwarf_Die> FunctionNames::scopes_of(Dwarf_Die die) {
+  std::vector<Dwarf_Die> scopes;
+  Dwarf_Die scope;
+  if (dwarf_diecu(&die, &scope, nullptr, nullptr) == nullptr) return scopes;
+  while (scopes.size() < die_depth_limit) {
+    const auto [entry, is_new] = children_.try_emplace(scope.addr);
+    std::vector<Dwarf_Die> &children = entry->second;
+    if (Dwarf_Die first; is_new && dwarf_child(&scope, &first) == 0) children.push_back(first);
+    for (Dwarf_Die next; !children.empty() && children.back().addr < die.addr &&
+                         dwarf_siblingof(&children.back(), &next) == 0;)
+      children.push_back(next);
+    const auto after = std::ranges::upper_bound(children, die.addr, {}, &Dwarf_Die::addr);
+    if (after == children.begin() || after[-1].addr == die.addr) break;
+    scope = after[-1];
+    scopes.push_back(scope);
+  }
+  return scopes;
+}
+
+std::string FunctionNames::name_of(Dwarf_Die function, unsigned depth) {
+  constexpr unsigned nesting_limit = 16;
+  const std::string symbol = symbol_name(function);
+  if (symbol.starts_with("_Z") && !is_split_off(function)) return source_name(symbol);
+
+  const Dwarf_Die declaration = declaration_of(function);
+  const std::vector<Dwarf_Die> scopes = scopes_of(declaration);
+  // A function around this one may be defined far from the scope that declares it.
+  std::size_t first = scopes.size();
+  const auto is_function = [](Dwarf_Die die) { return dwarf_tag(&die) == DW_TAG_subprogram; };
+  while (first > 0 && !is_function(scopes[first - 1])) --first;
+  std::string name =
+      first > 0 && depth < nesting_limit ? name_of(scopes[first - 1], depth + 1) : "";
+  for (; first < scopes.size(); ++first) name = name_within(name, scopes[first]);
+  return name_within(name, declaration);
+}
 
 }  // namespace corefile

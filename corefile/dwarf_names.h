@@ -28,8 +28,4 @@ std::string symbol_name(Dwarf_Die function);
 // Whether the compiler made this function out of a piece of another.
 bool is_split_off(Dwarf_Die function);
 
-// The name with its namespaces, classes or modules. A function that was split off has the name of
-// the one it came from, or none if neither its place nor its symbol tells.
-std::string qualified_name(Dwarf_Die function);
-
 }  // namespace corefile

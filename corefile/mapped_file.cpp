@@ -65,8 +65,15 @@ void MappedFile::set_read_ahead(bool enabled) const {
   madvise(data_.get(), bytes().size(), enabled ? MADV_NORMAL : MADV_RANDOM);
 }
 
-void MappedFile::release_pages() const {
-  if (!is_blank_) madvise(data_.get(), bytes().size(), MADV_DONTNEED);
+void MappedFile::release_pages(Bytes part) const {
+  static const auto page_size = static_cast<std::size_t>(getpagesize());
+  if (is_blank_ || std::less()(part.data(), data_.get()) ||
+      std::greater()(part.data(), data_.get() + bytes().size()))
+    return;
+  const auto offset = static_cast<std::size_t>(part.data() - data_.get());
+  const std::size_t first = (offset + page_size - 1) / page_size * page_size;
+  const std::size_t end = (offset + part.size()) / page_size * page_size;
+  if (first < end) madvise(data_.get() + first, end - first, MADV_DONTNEED);
 }
 
 void MappedFile::Unmap::operator()(std::byte *data) const { munmap(data, size); }

@@ -52,6 +52,7 @@ corefile = declare_dependency(
     'inferred_rules.cpp',
     'input.cpp',
     'landing_pads.cpp',
+    'live/access.cpp',
     'live/live_input.cpp',
     'live/proc.cpp',
     'live/stops.cpp',

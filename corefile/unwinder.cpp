@@ -165,6 +165,7 @@ CallStack Unwinder::unwind(const Thread &thread) {
   const StackFrame top{{architecture.word_size == 4 ? *pc & architecture.code_mask : *pc},
                        {thread.registers.get(architecture.stack_pointer).value_or(0)},
                        true};
+  recent_start_ = nullptr;
   CallStack stack;
   stack.end = walk(top, thread.registers, [&](const StackFrame &frame, const Registers &registers) {
     if (stack.frames.size() % checkpoint_interval == 0) stack.checkpoints.push_back(registers);
@@ -177,14 +178,20 @@ CallStack Unwinder::unwind(const Thread &thread) {
 
 std::optional<Registers> Unwinder::registers_at(const CallStack &stack, std::size_t depth) {
   if (depth >= stack.frames.size()) return std::nullopt;
-  std::size_t steps = depth % checkpoint_interval;
-  std::optional<Registers> found;
-  walk(stack.frames[depth - steps], stack.checkpoints[depth / checkpoint_interval],
-       [&](const StackFrame &, const Registers &registers) {
-         if (steps-- == 0) found = registers;
-         return !found;
-       });
-  return found;
+  const std::size_t first = depth - depth % checkpoint_interval;
+  if (recent_start_ != &stack.frames[first] || recent_.empty()) {
+    recent_start_ = &stack.frames[first];
+    recent_ = {stack.checkpoints[depth / checkpoint_interval]};
+  }
+  if (const std::size_t known = first + recent_.size() - 1; depth > known) {
+    const Registers last = recent_.back();
+    recent_.pop_back();
+    walk(stack.frames[known], last, [&](const StackFrame &, const Registers &registers) {
+      recent_.push_back(registers);
+      return first + recent_.size() <= depth;
+    });
+  }
+  return depth - first < recent_.size() ? std::optional(recent_[depth - first]) : std::nullopt;
 }
 
 }  // namespace corefile

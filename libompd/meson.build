@@ -62,7 +62,9 @@ libompd_libraries = both_libraries(
   override_options: ['cpp_eh=none', 'cpp_rtti=false'],
   gnu_symbol_visibility: 'inlineshidden',
   soversion: 0,
+  install: true,
 )
+install_headers('include/ompd.h', 'include/ompd_extension.h', subdir: 'ompd-core')
 libompd = declare_dependency(
   include_directories: libompd_include,
   link_with: libompd_libraries.get_static_lib(),

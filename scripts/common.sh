@@ -5,11 +5,12 @@ build_packages=(g++ meson ninja-build pkg-config libdw-dev libelf-dev libiberty-
   libarchive-dev libzstd-dev liblz4-dev liblzma-dev zlib1g-dev
   llvm-19-dev libdebuginfod-dev libcli11-dev nlohmann-json3-dev)
 
-test_packages=(doctest-dev gfortran clang-19 libomp-19-dev elfutils gdb clang-14 clang-tools-19 llvm-19
+packaging_packages=(dpkg-dev patchelf)
+test_packages=("${packaging_packages[@]}" zsh groff-base doctest-dev gfortran clang-19 libomp-19-dev elfutils gdb clang-14 clang-tools-19 llvm-19
   lld-19 python3-jsonschema zstd lz4 xz-utils dwz debuginfod time openmpi-bin libopenmpi-dev chromium
   graphviz cmark jq)
 check_packages=(doctest-dev clang-19 libomp-19-dev clang-format-19 clang-tidy-19 shellcheck
-  libclang-rt-19-dev)
+  libclang-rt-19-dev mypy)
 
 # Installs those of the named Debian packages that are missing.
 install_packages() {
@@ -39,4 +40,15 @@ configure() {
     echo "$log" >&2
     return 1
   }
+}
+
+# Builds, and installs into the temporary folder $staged, which is under $scratch. Arguments go to
+# `meson install`.
+stage() {
+  [[ -f build/build.ninja ]] || configure
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+  umask 022
+  meson install -C build --quiet --destdir "$scratch/staged" "$@" >&2
+  staged=$(dirname "$(find "$scratch/staged" -type d -name bin)")
 }

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks the format of all C and C++, and runs clang-tidy and shellcheck.
+# Checks the format of all C and C++, and runs clang-tidy, shellcheck, ruff and mypy.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
@@ -12,20 +12,27 @@ meson setup "${again[@]}" build-lint >/dev/null
 # From version 21, clang-tidy passes over system headers, which halves its time.
 [[ -d build-lint/tools ]] || ! command -v micromamba >/dev/null ||
   micromamba create -qy -p "$PWD/build-lint/tools" --override-channels -c conda-forge \
-    clang-tools=22.1.0 &>/dev/null || true
+    clang-tools=22.1.0 ruff &>/dev/null || true
 clang_tidy=(clang-tidy-19)
 [[ ! -x build-lint/tools/bin/clang-tidy ]] ||
   clang_tidy=(build-lint/tools/bin/clang-tidy "--extra-arg=--target=$(gcc -dumpmachine)"
     --extra-arg=--gcc-toolchain=/usr "--extra-arg=-resource-dir=$(clang-19 -print-resource-dir)")
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
-sources bench cli corefile isa libompd src testdata tests | xargs clang-format-19 --dry-run --Werror
+sources bench cli corefile isa libompd runtime src testdata tests | xargs clang-format-19 --dry-run --Werror
 shellcheck -x .ci/run bench/*.sh scripts/*.sh tests/*/*.sh
+(cd gdb && mypy --cache-dir=/dev/null --no-error-summary omp.py)
+if ruff=$(PATH=build-lint/tools/bin:$PATH command -v ruff); then
+  "$ruff" check -q --no-cache gdb
+  "$ruff" format -q --no-cache --diff gdb
+else
+  echo 'skipped: ruff, which Debian 12 lacks; install it or micromamba' >&2
+fi
 
 tidy() { grep '\.cpp$' | xargs -P "$(nproc)" -I{} "${clang_tidy[@]}" --quiet {} "$@" 2>&1; }
 {
-  sources cli corefile isa libompd src tests | tidy -p build-lint
+  sources bench/ompd cli corefile isa libompd runtime src tests | tidy -p build-lint
   # These are built at run time, and crash on purpose.
-  sources bench testdata | tidy --checks='-*,bugprone-*,-bugprone-easily*,-bugprone-exception-escape,-bugprone-throwing-static*' \
+  sources bench/*.cpp testdata | tidy --checks='-*,bugprone-*,-bugprone-easily*,-bugprone-exception-escape,-bugprone-throwing-static*' \
     -- -std=c++20 -fopenmp
 } | { grep -v 'warnings\? generated' || true; }

@@ -1,10 +1,7 @@
 #include "corefile/live/live_input.h"
 
 #include <sys/procfs.h>
-#include <sys/ptrace.h>
-#include <sys/uio.h>
 
-#include <csignal>
 #include <sstream>
 #include <unordered_map>
 
@@ -28,27 +25,20 @@ pid_t inner_id(pid_t tid) {
   return ids.empty() ? tid : std::stoi(ids.substr(ids.rfind('\t') + 1));
 }
 
-std::string register_set(pid_t tid, std::uint32_t type) {
-  std::string bytes(1024, '\0');
-  iovec place{bytes.data(), bytes.size()};
-  bytes.resize(ptrace(PTRACE_GETREGSET, tid, long{type}, &place) == 0 ? place.iov_len : 0);
-  return bytes;
-}
-
-void add_thread(const Stop &stop, pid_t id, bool is_signalled, std::string &notes) {
-  const std::string general = register_set(stop.tid, NT_PRSTATUS);
+void add_thread(const Access &access, const Stop &stop, pid_t id, bool is_signalled,
+                std::string &notes) {
+  const std::string general = access.note(stop.tid, NT_PRSTATUS);
   elf_prstatus status{};
   if (general.size() != sizeof status.pr_reg) return;
   status.pr_pid = id;
   status.pr_cursig = static_cast<short>(is_signalled ? stop.signal() : 0);
   std::memcpy(&status.pr_reg, general.data(), general.size());
   append_note(notes, {}, "CORE", NT_PRSTATUS, bytes_of(status));
-  if (siginfo_t info{}; is_signalled && ptrace(PTRACE_GETSIGINFO, stop.tid, nullptr, &info) == 0)
-    append_note(notes, {}, "CORE", NT_SIGINFO, bytes_of(info));
-  append_note(notes, {}, "CORE", NT_FPREGSET, register_set(stop.tid, NT_FPREGSET));
+  if (is_signalled) append_note(notes, {}, "CORE", NT_SIGINFO, access.note(stop.tid, NT_SIGINFO));
+  append_note(notes, {}, "CORE", NT_FPREGSET, access.note(stop.tid, NT_FPREGSET));
 #ifdef __aarch64__
   for (const std::uint32_t type : {NT_ARM_TLS, NT_ARM_PAC_MASK})
-    append_note(notes, {}, "LINUX", type, register_set(stop.tid, type));
+    append_note(notes, {}, "LINUX", type, access.note(stop.tid, type));
 #endif
 }
 
@@ -85,7 +75,7 @@ std::vector<Elf64_Phdr> read_mappings(pid_t tid, std::string &notes) {
 // Copies pages into the place that the core has for them, each once.
 class Fetcher {
  public:
-  explicit Fetcher(pid_t tid) : tid_(tid) {}
+  explicit Fetcher(const Access &access) : read_(access.read) {}
 
   std::size_t operator()(Address address, Bytes place) {
     std::size_t done = 0;
@@ -93,11 +83,9 @@ class Fetcher {
       const std::uint64_t within = (address.value + done) % page_size;
       const std::uint64_t page = address.value + done - within;
       const auto [entry, is_new] = is_present_.try_emplace(page);
-      if (is_new) {
-        const iovec own{const_cast<std::byte *>(place.data()) + done - within, page_size};
-        const iovec other{std::bit_cast<void *>(page), page_size};
-        entry->second = process_vm_readv(tid_, &own, 1, &other, 1, 0) == page_size;
-      }
+      if (is_new)
+        entry->second =
+            read_(page, {const_cast<std::byte *>(place.data()) + done - within, page_size});
       if (!entry->second) break;
       done += page_size - within;
     }
@@ -105,20 +93,21 @@ class Fetcher {
   }
 
  private:
-  pid_t tid_;
+  decltype(Access::read) read_;
   std::unordered_map<std::uint64_t, bool> is_present_;
 };
 
 }  // namespace
 
-Input live_input(pid_t pid, const std::vector<Stop> &stops, bool is_signalled) {
+Input live_input(pid_t pid, const std::vector<Stop> &stops, bool is_signalled,
+                 const Access &access) {
   const std::string name = "process " + std::to_string(pid);
   // The first thread may have ended while others run.
   const pid_t tid = stops.front().tid;
   const bool has_own_ids = has_own_namespace(tid, "pid");
   std::string notes;
   for (const Stop &stop : stops)
-    add_thread(stop, has_own_ids ? inner_id(stop.tid) : stop.tid,
+    add_thread(access, stop, has_own_ids ? inner_id(stop.tid) : stop.tid,
                is_signalled && &stop == stops.data(), notes);
   if (notes.empty())
     throw InputError(name + " is a 32-bit program, or has ended; take a core of it with gcore");
@@ -134,7 +123,7 @@ Input live_input(pid_t pid, const std::vector<Stop> &stops, bool is_signalled) {
   for (const Elf64_Phdr &segment : segments) size += segment.p_filesz;
   MappedFile file = MappedFile::blank(size, name);
   std::memcpy(const_cast<std::byte *>(file.bytes().data()), start.data(), start.size());
-  return {name, std::move(file), std::time(nullptr), false, false, Fetcher(tid)};
+  return {name, std::move(file), std::time(nullptr), false, false, Fetcher(access)};
 }
 
 }  // namespace corefile::live

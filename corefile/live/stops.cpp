@@ -4,6 +4,8 @@
 #include <sys/time.h>
 #include <sys/wait.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <filesystem>
 #include <set>
@@ -65,6 +67,12 @@ void stop_threads(pid_t pid, bool seizes, std::vector<Stop> &stops) {
 }  // namespace
 
 int Stop::signal() const { return event() == 0 ? WSTOPSIG(status) : 0; }
+
+bool leaves_core(int signal) {
+  return std::ranges::count(std::array{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS,
+                                       SIGQUIT, SIGXCPU, SIGXFSZ},
+                            signal) != 0;
+}
 
 void stop_traced(pid_t pid, std::vector<Stop> &stops) { stop_threads(pid, false, stops); }
 

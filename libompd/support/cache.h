@@ -6,7 +6,7 @@
 namespace ompd {
 
 // Remembers facts about code, which stay true while the target runs. It never allocates: an entry
-// simply replaces the one that had its slot.
+// has a few slots to choose from, and if those are taken it replaces one of them.
 template <class Value, unsigned SlotBits>
 class Cache {
  public:
@@ -15,9 +15,14 @@ class Cache {
   template <class Compute>
   Value get(const Key &key, Compute compute) {
     constexpr std::uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    Slot &slot = slots_[(key[0] * golden_ratio ^ key[1]) * golden_ratio >> (64 - SlotBits)];
-    if (!slot.used || slot.key != key) slot = {key, compute(), true};
-    return slot.value;
+    const std::size_t first = (key[0] * golden_ratio ^ key[1]) * golden_ratio >> (64 - SlotBits);
+    std::size_t way = 0;
+    for (; way < ways && slots_[first + way].used; ++way) {
+      if (slots_[first + way].key == key) return slots_[first + way].value;
+    }
+    const Value value = compute();
+    slots_[first + (way < ways ? way : replaced_++ % ways)] = {key, value, true};
+    return value;
   }
 
  private:
@@ -26,7 +31,9 @@ class Cache {
     Value value{};
     bool used = false;
   };
-  std::array<Slot, std::size_t{1} << SlotBits> slots_{};
+  static constexpr std::size_t ways = 4;
+  std::array<Slot, (std::size_t{1} << SlotBits) + ways - 1> slots_{};
+  std::size_t replaced_ = 0;
 };
 
 }  // namespace ompd

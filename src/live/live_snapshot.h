@@ -12,6 +12,10 @@ Snapshot snapshot_of_stopped(pid_t pid, const std::vector<corefile::live::Stop> 
                              bool is_signalled, SnapshotOptions options,
                              const std::string &core_path = "");
 
+// Of a process that a debugger has stopped. That one has opened its memory as standard input, and
+// written its threads' notes to a file.
+Snapshot snapshot_of_lent(pid_t pid, const std::string &notes_path, SnapshotOptions options);
+
 // Stops the process only while its memory is read. Both throw corefile::InputError.
 class LiveProcess {
  public:

@@ -26,11 +26,6 @@ bool is_among(int signal, std::initializer_list<int> signals) {
   return std::ranges::count(signals, signal) != 0;
 }
 
-bool leaves_core(int signal) {
-  return is_among(signal, {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS, SIGQUIT,
-                           SIGXCPU, SIGXFSZ});
-}
-
 // What a scheduler or a launcher ends a job with.
 bool ends_job(int signal) { return is_among(signal, {SIGTERM, SIGUSR1, SIGUSR2}); }
 

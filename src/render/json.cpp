@@ -185,17 +185,6 @@ Json frame_json(const Frame &frame) {
        {"provenance", provenance_name(frame.provenance)}});
 }
 
-Json stack_json(const Snapshot &snapshot, const Stack &stack) {
-  Json frames = array_of(stack.frames, [&](FrameId id) { return frame_json(snapshot.frames[id]); });
-  for (const Recursion &recursion : stack.recursions) {
-    frames[recursion.start]["recursion"] =
-        object({{"frames", recursion.length}, {"count", recursion.count}});
-  }
-  return object({{"frames", std::move(frames)},
-                 {"end", name_of(stack.end, "complete", "no_unwind_info", "missing_memory",
-                                 "corrupt", "too_deep", "unknown_parent")}});
-}
-
 Json region_json(const Region &region) {
   return object(
       {{"parent", or_null(region.parent)},
@@ -286,6 +275,29 @@ Json device_json(const Snapshot &snapshot, const Device &device) {
         })}});
 }
 
+// Stacks have most of their frames in common, so each frame is serialized once.
+void write_stacks(const Snapshot &snapshot, Document &document) {
+  std::vector<std::string> frames(snapshot.frames.size());
+  std::string text;
+  document.array("stacks", snapshot.stacks, [&](const Stack &stack) -> std::string_view {
+    text = R"({"frames":[)";
+    auto recursion = stack.recursions.begin();
+    for (std::size_t depth = 0; depth < stack.frames.size(); ++depth) {
+      const FrameId id = stack.frames[depth];
+      if (frames[id].empty()) frames[id] = dump(frame_json(snapshot.frames[id]));
+      text.append(depth == 0 ? "" : ",").append(frames[id]);
+      if (recursion == stack.recursions.end() || recursion->start != depth) continue;
+      text.replace(text.size() - 1, 1, R"(,"recursion":)");
+      text += dump(object({{"frames", recursion->length}, {"count", recursion->count}})) + '}';
+      ++recursion;
+    }
+    return text.append(R"(],"end":")")
+        .append(name_of(stack.end, "complete", "no_unwind_info", "missing_memory", "corrupt",
+                        "too_deep", "unknown_parent"))
+        .append(R"("})");
+  });
+}
+
 // Long runs of tasks differ in nothing but what blocks them, so the rest is serialized once a run.
 void write_tasks(const Snapshot &snapshot, Document &document) {
   const Task *previous = nullptr;
@@ -312,7 +324,8 @@ void write_tasks(const Snapshot &snapshot, Document &document) {
 void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const View &view,
                  const Writer &write) {
   // A view keeps each array that its ids point into.
-  const bool threads = view.is_usual() || view.threads || view.icvs || view.thread || view.devices;
+  const bool threads =
+      view.is_usual() || view.threads || view.icvs || view.thread || view.devices || view.stacks;
   const bool tasks = threads || view.tasks || view.regions;
   const ProcessFacts &process = snapshot.process;
   Document document(write);
@@ -337,8 +350,7 @@ void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const Vie
       return dump(lock_json(
           snapshot, lock, diagnosis.holdings[static_cast<LockId>(&lock - snapshot.locks.data())]));
     });
-    document.array("stacks", snapshot.stacks,
-                   [&](const Stack &stack) { return dump(stack_json(snapshot, stack)); });
+    write_stacks(snapshot, document);
   }
   if (tasks) {
     document.array("regions", snapshot.regions,

@@ -153,7 +153,8 @@ std::string render_stack(const Snapshot &snapshot, const Stack &stack, const Tex
   return format_table(rows, Palette{options.colour});
 }
 
-std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptions &options) {
+std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptions &options,
+                                       std::optional<ThreadId> only) {
   const Thread *faulting = faulting_thread(snapshot);
   std::map<std::pair<StackId, bool>, std::string> formatted;
   using Groups = std::map<std::pair<std::string, std::string>, Group>;  // By state and frames.
@@ -161,12 +162,15 @@ std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptio
   const bool any_has_place = std::ranges::any_of(
       snapshot.threads, [](const Thread &thread) { return thread.place.has_value(); });
   for (const Thread &thread : snapshot.threads) {
+    if (only && thread.tid != only) continue;
     const bool faulted = &thread == faulting;
     const OpenMpThread openmp = thread.openmp.value_or(OpenMpThread{});
     // With none of the program's frames, the libraries' are all there is to show.
-    const bool raw = options.raw_stacks || (!thread.place && (faulted || !thread.openmp));
+    const bool raw =
+        options.raw_stacks ||
+        (!thread.place && (faulted || !thread.openmp || (only && thread.openmp->idle())));
     // Of one that has no frames of its own, the tree has already said everything.
-    if (!raw && !thread.place && !options.full && any_has_place) continue;
+    if (!raw && !thread.place && !options.full && !only && any_has_place) continue;
     const StackId stack = raw ? thread.stack : thread.logical_stack;
     const auto [frames, is_new] = formatted.try_emplace({stack, raw});
     if (is_new) frames->second = render_stack(snapshot, snapshot.stacks[stack], options, raw);
@@ -197,8 +201,9 @@ std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptio
   return stacks;
 }
 
-std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options) {
-  const std::vector<StackText> stacks = distinct_stacks(snapshot, options);
+std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options,
+                              std::optional<ThreadId> only) {
+  const std::vector<StackText> stacks = distinct_stacks(snapshot, options, only);
   std::string text;
   for (std::size_t index = 0; index < stacks.size(); ++index) {
     if (!options.full && index == stack_limit) return text + more(stacks.size() - index, "stack");

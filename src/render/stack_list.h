@@ -17,8 +17,10 @@ struct StackText {
   std::vector<int> tids;
 };
 
-// Each distinct stack once, the faulting thread's first.
-std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptions &options);
-std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options);
+// Each distinct stack once, the faulting thread's first; or that of `only`.
+std::vector<StackText> distinct_stacks(const Snapshot &snapshot, const TextOptions &options,
+                                       std::optional<ThreadId> only = std::nullopt);
+std::string render_stack_list(const Snapshot &snapshot, const TextOptions &options,
+                              std::optional<ThreadId> only);
 
 }  // namespace inspector

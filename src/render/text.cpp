@@ -67,8 +67,9 @@ std::string render_text(const Snapshot &snapshot, const Findings &findings, cons
   const auto add = [&text](const std::string &section) {
     if (!section.empty()) text += '\n' + section;
   };
-  if (view.is_usual())
+  if (view.is_usual() || view.findings)
     add(stop_summary(snapshot, findings, options) + render_findings(findings, options));
+  if (view.findings && findings.empty()) add("No fault or hang was found.\n");
   if (view.is_usual())
     add(render_region_tree(snapshot, options) + render_loops(snapshot, options) +
         render_set_control_vars(snapshot));
@@ -80,13 +81,14 @@ std::string render_text(const Snapshot &snapshot, const Findings &findings, cons
   if (view.icvs) add(render_icvs(snapshot, options));
   if (view.control_vars) add(render_control_vars(snapshot, options));
   for (const Thread &thread : snapshot.threads) {
-    if (thread.tid == view.thread) add(render_thread(snapshot, thread, options));
+    if (thread.tid == view.thread && !view.stacks) add(render_thread(snapshot, thread, options));
   }
-  if (view.events || view.thread) add(render_recording(snapshot, view.thread, options));
+  if (view.events || (view.thread && !view.stacks))
+    add(render_recording(snapshot, view.thread, options));
   if (view.events && !snapshot.recording)
     add("No events were recorded; 'ompd-core run --record' keeps them.\n");
   add(warnings(snapshot, options));
-  if (view.is_usual()) add(render_stack_list(snapshot, options));
+  if (view.is_usual() || view.stacks) add(render_stack_list(snapshot, options, view.thread));
   add(render_locals(snapshot, findings, view, options));
   return text;
 }

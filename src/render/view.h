@@ -16,11 +16,11 @@ struct View {
   std::optional<ThreadId> thread;  // This one in full.
   bool devices = false;
   bool events = false;
+  bool findings = false;
+  bool stacks = false;  // With `thread`, only that one's stack.
 
-  bool is_usual() const {
-    return !threads && !regions && !tasks && !icvs && !control_vars && !thread && !devices &&
-           !events;
-  }
+  bool operator==(const View &) const = default;
+  bool is_usual() const { return *this == View{}; }
 };
 
 }  // namespace inspector

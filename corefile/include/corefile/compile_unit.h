@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "corefile/address.h"
+#include "corefile/function_names.h"
 #include "corefile/source_frame.h"
 
 namespace corefile {
@@ -40,6 +41,7 @@ class CompileUnit {
   std::string full_path(const char *file);
 
   Dwarf_Die unit_;
+  FunctionNames names_;
   std::vector<Function> functions_;
   std::vector<Dwarf_Die> top_level_functions_;
   // Sorted, for each function and file.

@@ -50,11 +50,11 @@ class CoreFile final : public Memory {
   Bytes bytes() const { return input_.file.bytes(); }
 
   // See MappedFile::release_pages.
-  void release_pages() const { input_.file.release_pages(); }
+  void release_pages() const { input_.file.release_pages(bytes()); }
 
   // For a reader that is going through much of the heap, to call now and then.
   void expect_bulk_reads() const {
-    input_.file.release_pages();
+    input_.file.release_pages(bytes());
     input_.file.set_read_ahead(true);
   }
 

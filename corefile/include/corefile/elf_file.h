@@ -27,6 +27,8 @@ class ElfFile {
   const std::string &path() const { return path_; }
   Bytes bytes() const { return bytes_; }
   std::time_t modified() const { return file_ ? file_->modified() : 0; }
+  // Null if it is not on disk.
+  const MappedFile *mapping() const { return file_ ? &*file_ : nullptr; }
   Elf *elf() const { return elf_.get(); }
   Encoding encoding() const { return encoding_of(bytes_); }
   // Hexadecimal; empty if it has none.

@@ -32,8 +32,9 @@ class MappedFile {
 
   // Reading ahead is a waste when only scattered pages will be touched.
   void set_read_ahead(bool enabled) const;
-  // Drops the touched pages from the resident set. Views stay valid.
-  void release_pages() const;
+  // Drops the pages within `part` from the resident set, if it is in the file. Views stay valid,
+  // but writes are lost.
+  void release_pages(Bytes part) const;
 
  private:
   MappedFile() = default;

@@ -41,11 +41,11 @@ class Unwinder {
   std::optional<Registers> registers_at(const CallStack &stack, std::size_t depth);
 
  private:
-  // Calls `visit` for each frame until it returns false.
   // Moves to the caller's frame, or says why there is none.
   std::optional<StackEnd> step(StackFrame &frame, Registers &registers,
                                const std::optional<Registers> &caller,
                                unsigned &stack_switches) const;
+  // Calls `visit` for each frame until it returns false.
   template <class Visitor>
   StackEnd walk(StackFrame frame, Registers registers, Visitor visit);
   const UnwindRule *rule_for(const StackFrame &frame);
@@ -59,6 +59,9 @@ class Unwinder {
   // For frames that have made a call, and for interrupted ones.
   std::array<std::unordered_map<Address, std::optional<UnwindRule>>, 2> rules_;
   std::size_t frames_left_ = frame_limit;
+  // The registers from the checkpoint that was last asked about, as far as they were needed.
+  const StackFrame *recent_start_ = nullptr;
+  std::vector<Registers> recent_;
 };
 
 }  // namespace corefile

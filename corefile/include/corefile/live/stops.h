@@ -17,6 +17,9 @@ struct Stop {
   int signal() const;
 };
 
+// If its action is the default.
+bool leaves_core(int signal);
+
 // Adds all threads of a traced process to those that have stopped. One that is ending, or that
 // stays in the kernel for two seconds, is left out.
 void stop_traced(pid_t pid, std::vector<Stop> &stops);

@@ -1,0 +1,1 @@
+executable('ompd-calls', 'calls.cpp', dependencies: [inspector, libompd], build_by_default: false)

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Times OpenMP's operations with and without the recorder, on both runtimes, and the pause that
+# `inspect --pid` makes. Prints Markdown.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source bench/common.sh
+prepare clang-19 libomp-19-dev
+
+# Usage: medians WORKLOAD. The three ways take turns, so that a slow spell of the machine hits all.
+medians() {
+  for _ in {1..21}; do
+    echo "$("$scratch/app" "$1") $("$tool" run --record -- "$scratch/app" "$1")" \
+      "$("$tool" run --check -- "$scratch/app" "$1" 2>/dev/null)"
+  done >"$scratch/times"
+  for column in 1 2 3; do cut -d ' ' -f $column "$scratch/times" | sort -n | sed -n 11p; done | xargs
+}
+
+export OMP_WAIT_POLICY=active OMP_PROC_BIND=true
+echo '| runtime | operation | plain | recorded | added for each event | with checks |'
+echo '|---|---|---|---|---|---|'
+for pair in libgomp:g++ libomp:clang++-19; do
+  ${pair#*:} -g -O2 -fopenmp bench/overheads.cpp -o "$scratch/app"
+  # Each with the number of events that it gives one thread.
+  for workload in parallel:3 barrier:2 lock:2 task:1 solver:0; do
+    medians "${workload%:*}" | awk -v label="${pair%:*} | ${workload%:*}" -v events="${workload#*:}" '{
+      added = events ? sprintf("%.0f ns", ($2 - $1) / events) : sprintf("%.1f%% in all", 100 * ($2 / $1 - 1))
+      printf "| %s | %.0f ns | %.0f ns | %s | %.0f ns |\n", label, $1, $2, added, $3 }'
+  done
+done
+
+export OMP_WAIT_POLICY=passive OMP_PROC_BIND=false
+printf '\n| runtime | longest pause of 64 threads, median of 9 |\n|---|---|\n'
+for pair in libgomp:gcc libomp:clang-19; do
+  ${pair#*:} -g -O2 -fopenmp testdata/live.c -o "$scratch/app"
+  for _ in {1..9}; do
+    { echo "$BASHPID" && exec "$scratch/app" pauses; } |
+      { read -r pid && read -r _ && "$tool" inspect --pid "$pid" >/dev/null && cat; }
+  done | sort -n | awk -v runtime="${pair%:*}" 'NR == 5 { print "| " runtime " | " $1 " ms |" }'
+done

@@ -1,0 +1,351 @@
+#include "arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <cstring>
+
+#include "commands.h"
+#include "manuals.h"
+
+namespace cli {
+namespace {
+
+using Severity = inspector::Finding::Severity;
+
+void add_core(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("CORE", arguments.core,
+                  "The core file, which may be compressed; - for standard input")
+      ->type_name("");
+  command.add_option("EXE", arguments.program, "The program, if it is no longer where it ran")
+      ->type_name("");
+}
+
+void add_search_options(CLI::App &command, Arguments &arguments) {
+  CLI::App &group = *command.add_option_group("Finding files");
+  corefile::SearchPaths &search = arguments.search;
+  group
+      .add_option("--sysroot", search.sysroot,
+                  "The root of the machine or container that ran the program")
+      ->type_name("DIR");
+  group
+      .add_option("--search-dir", search.folders,
+                  "Also look for programs, libraries and debug files under this")
+      ->allow_extra_args(false)
+      ->type_name("DIR");
+  group.add_option("--source-map", "Sources that were built in OLD are now in NEW")
+      ->type_name("OLD=NEW")
+      ->expected(1)
+      ->take_all()
+      ->each([&search](const std::string &text) {
+        const std::size_t sign = text.find('=');
+        if (sign == 0 || sign >= text.size() - 1)
+          throw CLI::ValidationError(text + " is not OLD=NEW");
+        search.source_map.push_back({text.substr(0, sign), text.substr(sign + 1)});
+      });
+  group.add_flag("--debuginfod", search.use_debuginfod,
+                 "Ask the servers in DEBUGINFOD_URLS for missing files");
+  group.add_flag("--system-debug", arguments.system_debug,
+                 "Also read the debug files of system libraries, which is slow");
+}
+
+void add_format(CLI::App &formats, Arguments &arguments, const std::string &name, Format format,
+                const std::string &description) {
+  formats.add_flag_callback(name, [&arguments, format] { arguments.format = format; }, description);
+}
+
+// Returns the group of formats.
+CLI::App &add_report_options(CLI::App &command, Arguments &arguments) {
+  command.add_option("-o,--output", arguments.output, "Write the report to this file")
+      ->type_name("FILE");
+  command.add_flag("--full", arguments.text.full,
+                   "In text, leave out no row, however many there are");
+  command
+      .add_option_function<std::string>(
+          "--fail-on",
+          [&arguments](const std::string &name) {
+            arguments.fail_on = name == "error"     ? Severity::error
+                                : name == "warning" ? Severity::warning
+                                                    : Severity::note;
+          },
+          "Exit with 3 if a finding is at least this severe")
+      ->check(CLI::IsMember({"error", "warning", "note"}))
+      ->type_name("SEVERITY");
+  CLI::App &formats = *command.add_option_group("Instead of text")->require_option(0, 1);
+  add_format(formats, arguments, "--json", Format::json,
+             "JSON, as 'ompd-core schema' describes it");
+  add_format(formats, arguments, "--html", Format::html, "One page that needs nothing else");
+  return formats;
+}
+
+void describe_inspect(CLI::App &command, Arguments &arguments) {
+  add_core(command, arguments);
+  CLI::Option *pid =
+      command
+          .add_option("--pid", arguments.pid,
+                      "In place of CORE, a running process, which goes on afterwards")
+          ->excludes("CORE")
+          ->type_name("N");
+  command
+      .add_option("--samples", arguments.samples,
+                  "Look at the process so many times, to tell a hang from slow progress")
+      ->needs(pid)
+      ->check(CLI::Range(1, 1000).description(""))
+      ->type_name("N");
+  command.add_option("--interval", arguments.interval, "The time between samples, by default 1")
+      ->needs(pid)
+      ->check(CLI::Range(0.0, 86400.0).description(""))
+      ->type_name("SECONDS");
+  // For the gdb script alone.
+  command.add_option("--lent-notes", arguments.lent_notes)->needs(pid)->group("");
+  command.add_option("--gpu-core", arguments.gpu_core, "The CUDA core, if it is not beside CORE")
+      ->type_name("FILE");
+  command.add_flag("--locals", arguments.locals,
+                   "Show arguments and variables, which may be private");
+  command.add_flag("--raw-stacks", arguments.text.raw_stacks,
+                   "In text, show each thread's own stack, with the runtime's frames");
+  command.add_option("--view", arguments.views, "Show only these, separated by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"findings", "threads", "regions", "tasks", "stacks", "icvs",
+                             "control-vars", "devices", "events"}))
+      ->type_name("VIEW");
+  command.add_option("--thread", arguments.tid, "Show one thread in full")->type_name("TID");
+  CLI::App &formats = add_report_options(command, arguments);
+  add_format(formats, arguments, "--markdown", Format::markdown, "Markdown, for a bug report");
+  add_format(formats, arguments, "--sentry", Format::sentry, "An event for Sentry");
+  formats
+      .add_option("--dot", arguments.graph,
+                  "The wait-for graph or the graph of tasks, for Graphviz")
+      ->check(CLI::IsMember({"waits", "tasks"}))
+      ->type_name("GRAPH");
+  add_search_options(command, arguments);
+  command.callback([&arguments] {
+    if (!arguments.graph.empty()) arguments.format = Format::dot;
+    if (arguments.pid) return;
+    if (arguments.core.empty())
+      arguments.core = std::exchange(arguments.gpu_core, std::nullopt).value_or("");
+    if (arguments.core.empty()) throw CLI::RequiredError("CORE");
+  });
+}
+
+void describe_triage(CLI::App &command, Arguments &arguments) {
+  command.add_option("PATH", arguments.paths, "Cores, and folders to search for them")
+      ->required()
+      ->type_name("");
+  command.add_option("-j,--jobs", arguments.jobs, "Use this many processors instead of all")
+      ->check(CLI::Range(1, 4096).description(""))
+      ->type_name("N");
+  CLI::App &formats = add_report_options(command, arguments);
+  add_format(formats, arguments, "--jsonl", Format::json_lines,
+             "Each core's own JSON report, one to a line");
+  formats
+      .add_option("--parts", arguments.parts_folder,
+                  "Under mpirun or srun, write this copy's part into DIR, for merge")
+      ->type_name("DIR");
+  command.add_flag("--local", arguments.is_local,
+                   "Under mpirun or srun, each node has cores of its own under PATH");
+  command
+      .add_option_function<std::array<unsigned, 2>>(
+          "--part",
+          [&arguments](const std::array<unsigned, 2> &numbers) {
+            if (numbers[0] >= numbers[1])
+              throw CLI::ValidationError("--part counts from 0 up to one less than N");
+            arguments.part = {numbers[0], numbers[1]};
+          },
+          "Take share K of N, from 0, whatever a launcher says")
+      ->delimiter('/')
+      ->type_name("K/N");
+  add_search_options(command, arguments);
+}
+
+void describe_merge(CLI::App &command, Arguments &arguments) {
+  command.add_option("FILE", arguments.paths, "Results of triage --json, or folders of them")
+      ->required()
+      ->type_name("");
+  command.add_flag("--incomplete", arguments.accepts_gaps, "Go on even if some parts are missing");
+  add_report_options(command, arguments);
+}
+
+void describe_shrink(CLI::App &command, Arguments &arguments) {
+  add_core(command, arguments);
+  command.get_option("CORE")->required();
+  command.add_option("-o,--output", arguments.output, "The reduced core")
+      ->required()
+      ->type_name("OUT");
+  command.add_flag("--bundle", arguments.bundles,
+                   "Make OUT a folder with the core and the binaries that it needs");
+  command.add_flag("--locals", arguments.locals,
+                   "Also keep the variables that inspect --locals shows");
+  add_search_options(command, arguments);
+  command.footer("The stacks are kept, and they can hold private data.");
+}
+
+int signal_named(const std::string &name) {
+  for (int number = 1; number < SIGRTMIN; ++number) {
+    const char *own = number == SIGKILL || number == SIGSTOP ? nullptr : sigabbrev_np(number);
+    if (own != nullptr &&
+        (name == own || name == std::string("SIG") + own || name == std::to_string(number)))
+      return number;
+  }
+  throw CLI::ValidationError(name + " is not a signal that can be caught");
+}
+
+void describe_run(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("--timeout", arguments.timeout,
+                  "Report after this time, and then end the program")
+      ->check(CLI::Range(0.0, 1e9).description(""))
+      ->type_name("SECONDS");
+  command.add_option("--on-signal", "Report when the program gets this signal, such as USR1")
+      ->type_name("NAME")
+      ->expected(1)
+      ->take_all()
+      ->each([&arguments](const std::string &name) {
+        arguments.signals.push_back(signal_named(name));
+      });
+  command.add_flag("--record", arguments.records,
+                   "Load the recorder, for lock holders and the last events");
+  command.add_flag_callback(
+      "--check",
+      [&arguments] {
+        if (arguments.check_level.empty()) arguments.check_level = "findings";
+      },
+      "Record, and warn of nested regions and potential deadlocks");
+  command.add_option("--check-level", arguments.check_level, "The same, with more or less said")
+      ->check(CLI::IsMember({"off", "findings", "warnings", "events"}))
+      ->type_name("LEVEL");
+  command.add_flag("--strict", arguments.is_strict, "Check, and let a finding fail the run with 3");
+  command.add_option("--keep-core", arguments.kept_core, "Also write a reduced core")
+      ->type_name("FILE");
+  command.add_flag("--locals", arguments.locals,
+                   "Show arguments and variables, which may be private");
+  add_report_options(command, arguments);
+  command.remove_option(command.get_option("--fail-on"));
+  add_search_options(command, arguments);
+  command.footer(
+      "The program and its arguments follow '--'. Reports go to standard error, unless -o is "
+      "given.");
+  command.callback([&arguments] {
+    if (arguments.command.empty()) throw CLI::RequiredError("A program after '--'");
+  });
+}
+
+void describe_checks(CLI::App &command, Arguments &arguments) {
+  command.add_option("PID", arguments.pid)->required();
+}
+
+void describe_schema(CLI::App &command, Arguments &arguments) {
+  command
+      .add_option("OUTPUT", arguments.schema,
+                  "Of inspect --json, the default; of triage or merge; or of inspect --sentry")
+      ->check(CLI::IsMember({"report", "triage", "sentry"}))
+      ->type_name("");
+}
+
+void describe_manual(CLI::App &command, Arguments &arguments) {
+  command.add_option("KIND", arguments.manual)
+      ->required()
+      ->check(CLI::IsMember({"man", "bash", "zsh"}));
+}
+
+ExitCode print_manual(const Arguments &arguments);
+
+struct Command {
+  const char *name;
+  const char *summary;
+  const char *usage;
+  void (*describe)(CLI::App &, Arguments &);
+  ExitCode (*run)(const Arguments &);
+};
+
+constexpr std::array commands{
+    Command{"inspect", "Report the cause, threads, teams and stacks in a core file", "CORE [EXE]",
+            describe_inspect, inspect},
+    Command{"triage", "Group many cores by their fault, the likely first cause first", "PATH...",
+            describe_triage, triage},
+    Command{"merge", "Join saved results of triage", "FILE...", describe_merge, merge},
+    Command{"shrink", "Write a small core that gives the same report", "CORE [EXE] -o OUT",
+            describe_shrink, shrink},
+    Command{"run", "Run a program, and report if it crashes or hangs", "-- PROGRAM...",
+            describe_run, run_program},
+    Command{"schema", "Print the JSON Schema of an output", "[report|triage|sentry]",
+            describe_schema, print_schema},
+    // One without a summary is not for users.
+    Command{"checks", "", "PID", describe_checks, report_checks},
+    Command{"manual", "", "KIND", describe_manual, print_manual},
+};
+
+// CLI11 writes a type as "LEVEL:{off,findings}".
+void list_options(const CLI::App &app, std::vector<OptionHelp> &options) {
+  for (const CLI::Option *option : app.get_options()) {
+    if (option->get_group().empty() || (app.get_name().empty() && option == app.get_help_ptr()))
+      continue;
+    OptionHelp &help = options.emplace_back();
+    for (const std::string &name : option->get_snames()) help.names.push_back('-' + name);
+    for (const std::string &name : option->get_lnames()) help.names.push_back("--" + name);
+    const std::string type = option->get_type_name();
+    const std::size_t brace = type.find('{');
+    help.value = option->get_positional()          ? option->get_name()
+                 : option->get_expected_max() != 0 ? type.substr(0, type.find(':'))
+                                                   : "";
+    if (brace != std::string::npos)
+      help.choices = CLI::detail::split(type.substr(brace + 1, type.size() - brace - 2), ',');
+    help.description = option->get_description();
+  }
+  for (const CLI::App *group : app.get_subcommands({})) list_options(*group, options);
+}
+
+ExitCode print_manual(const Arguments &arguments) {
+  std::vector<CommandHelp> all;
+  for (const Command &command : commands) {
+    if (*command.summary == '\0') continue;
+    Arguments unused;
+    CLI::App app("", command.name);
+    command.describe(app, unused);
+    all.push_back({command.name, command.summary, command.usage, app.get_footer(), {}});
+    list_options(app, all.back().options);
+  }
+  const auto write = arguments.manual == "man"    ? man_page
+                     : arguments.manual == "bash" ? bash_completion
+                                                  : zsh_completion;
+  std::fputs(write(all).c_str(), stdout);
+  return reported;
+}
+
+}  // namespace
+
+int run(int argc, char **argv) {
+  CLI::App app("Says why an OpenMP program crashed or hung, from its core file.", "ompd-core");
+  app.set_version_flag("--version", "ompd-core " OMPD_CORE_VERSION);
+  app.require_subcommand(1);
+  Arguments arguments;
+  // Describing every command would take a tenth of the time of a report.
+  const Command *chosen = nullptr;
+  for (const Command &command : commands) {
+    CLI::App &described = *app.add_subcommand(command.name, command.summary);
+    if (*command.summary == '\0') described.group("");
+    if (argc > 1 && std::string_view(argv[1]) == command.name)
+      (chosen = &command)->describe(described, arguments);
+  }
+  if (chosen != nullptr && chosen->run == run_program) {
+    char **end = argv + argc;
+    argc = static_cast<int>(std::find(argv, end, std::string_view("--")) - argv);
+    arguments.command.assign(std::min(argv + argc + 1, end), end);
+  }
+  try {
+    app.parse(argc, argv);
+    if (chosen == nullptr) throw CLI::RequiredError("A command");
+  } catch (const CLI::Success &request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError &error) {
+    const Command &shown = chosen != nullptr ? *chosen : commands.front();
+    complain(std::string(error.what()) + "; the usage is: ompd-core " + shown.name + " [OPTIONS] " +
+             shown.usage + " (see --help)");
+    return wrong_usage;
+  }
+  return chosen->run(arguments);
+}
+
+}  // namespace cli
