@@ -110,6 +110,7 @@ Bytes CoreFile::stored_from(Address address, std::uint64_t size) const {
                            : find_containing(pieces_, address);
   if (piece == nullptr) return {};
   last_found_ = piece;
+  if (!input_.fetch && !input_.keeps_reads) at_hand_ = *piece;
   Bytes stored = slice({piece->data, piece->range.size}, address - piece->range.start, size);
   if (input_.fetch) stored = stored.first(input_.fetch(address, stored));
   if (input_.keeps_reads) reads_.add({address, stored.size()});
@@ -130,7 +131,7 @@ std::vector<Range<Address>> CoreFile::stored_in(Range<Address> range) const {
   return parts;
 }
 
-bool CoreFile::read(Address address, std::span<std::byte> out) const {
+bool CoreFile::read_pieces(Address address, std::span<std::byte> out) const {
   while (!out.empty()) {
     const Bytes part = stored_from(address, out.size());
     if (part.empty()) return false;

@@ -39,8 +39,7 @@ Process::Process(Input core, const std::optional<std::string> &program_path,
   find_thread_records(*this, core_.threads());
 }
 
-bool Process::read(Address address, std::span<std::byte> out) const {
-  if (core_.read(address, out)) return true;
+bool Process::read_from_file(Address address, std::span<std::byte> out) const {
   const Module *module = module_at(address);
   if (module == nullptr || !module->image) return false;
   const Bytes bytes = module->image->read_only_from(module->to_link(address));

@@ -7,7 +7,7 @@ namespace {
 
 // Only a signal frame may lead to a lower address, since its handler can have another stack.
 constexpr unsigned stack_switch_limit = 64;
-constexpr std::size_t checkpoint_interval = 32;
+constexpr std::size_t checkpoint_interval = 16;
 
 // glibc ends clone's frame information before its system call, since two threads return there.
 constexpr std::uint64_t clone_reach = 12;
@@ -28,8 +28,17 @@ std::optional<Registers> caller_registers(const Process &process, const UnwindRu
   caller->keep_only(rule.loses_registers ? 0 : architecture.callee_saved);
   if (rule.returns_by_link)
     caller->set(architecture.program_counter, callee.get(architecture.link_register));
-  for (const UnwindRule::Saved &saved : rule.saved)
-    caller->set(saved.number, saved.location.evaluate(context));
+  const bool is_native = process.encoding().is_native();
+  for (const UnwindRule::Saved &saved : rule.saved) {
+    // The usual case, without the calls that would make up most of its time.
+    const auto slot = is_native ? saved.location.frame_slot() : std::nullopt;
+    if (std::uint64_t word = 0; slot && process.read(*context.frame_address + *slot,
+                                                     std::as_writable_bytes(std::span(&word, 1)))) {
+      caller->set(saved.number, word);
+    } else {
+      caller->set(saved.number, saved.location.evaluate(context));
+    }
+  }
   if (!caller->get(architecture.stack_pointer))
     caller->set(architecture.stack_pointer, *frame_address - architecture.frame_bias);
   if (const auto pc = caller->get(architecture.program_counter); pc && !rule.signal_frame)
@@ -167,12 +176,15 @@ CallStack Unwinder::unwind(const Thread &thread) {
                        true};
   recent_start_ = nullptr;
   CallStack stack;
+  // Threads' stacks are mostly alike.
+  stack.frames.reserve(std::min<std::size_t>(last_depth_, 64));
   stack.end = walk(top, thread.registers, [&](const StackFrame &frame, const Registers &registers) {
     if (stack.frames.size() % checkpoint_interval == 0) stack.checkpoints.push_back(registers);
     stack.frames.push_back(frame);
     if (frames_left_ > 0) --frames_left_;
     return frames_left_ > 0;
   });
+  last_depth_ = stack.frames.size();
   return stack;
 }
 

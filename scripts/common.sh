@@ -43,12 +43,12 @@ configure() {
 }
 
 # Builds, and installs into the temporary folder $staged, which is under $scratch. Arguments go to
-# `meson install`.
+# `meson install`. Set `build` to use another build folder.
 stage() {
-  [[ -f build/build.ninja ]] || configure
+  [[ -f ${build:=build}/build.ninja ]] || configure
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
   umask 022
-  meson install -C build --quiet --destdir "$scratch/staged" "$@" >&2
+  meson install -C "$build" --quiet --destdir "$scratch/staged" "$@" >&2
   staged=$(dirname "$(find "$scratch/staged" -type d -name bin)")
 }

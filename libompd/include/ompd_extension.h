@@ -78,6 +78,9 @@ typedef struct ompdx_callbacks_t {
                                const ompd_addr_t **starts, ompd_size_t *count);
   /* Whether a GPU's thread is at a barrier instruction. */
   ompd_rc_t (*is_at_barrier)(ompd_thread_context_t *thread, int *at_barrier);
+  /* Whether the memory stays as it is for as long as the address space's handle lives, as a core's
+   * does. The library then reads a team's record once, and not for each of its threads. */
+  ompd_rc_t (*is_unchanging)(ompd_address_space_context_t *space, int *unchanging);
 } ompdx_callbacks_t;
 
 /* Call between ompd_initialize and ompd_process_initialize. `size` is sizeof *callbacks. */

@@ -26,6 +26,11 @@ std::optional<ThreadRecord> Records::thread(Address address) const {
 }
 
 std::optional<TeamRecord> Records::team(Address address) const {
+  if (!target_.is_unchanging()) return read_team(address);
+  return teams_.get({address}, [&] { return read_team(address); });
+}
+
+std::optional<TeamRecord> Records::read_team(Address address) const {
   const auto &fields = layout_.team;
   Record record(target_, address);
   const TeamRecord team{address,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libomp/layout.h"
+#include "support/cache.h"
 
 namespace ompd::libomp {
 
@@ -66,8 +67,11 @@ class Records {
   std::optional<bool> is_within(Address innermost, const TeamRecord &team) const;
 
  private:
+  std::optional<TeamRecord> read_team(Address address) const;
+
   Target target_;
   Layout layout_;
+  mutable Cache<std::optional<TeamRecord>, 4> teams_;
 };
 
 }  // namespace ompd::libomp

@@ -5,7 +5,7 @@
 
 namespace ompd {
 
-// Remembers facts about code, which stay true while the target runs. It never allocates: an entry
+// Remembers facts that stay true, such as those about code. It never allocates: an entry
 // has a few slots to choose from, and if those are taken it replaces one of them.
 template <class Value, unsigned SlotBits>
 class Cache {

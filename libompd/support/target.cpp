@@ -18,6 +18,7 @@ bool Target::has_64_bit_pointers() const {
 
 Target Target::with_processor(ompd_address_space_context_t *context) {
   Target target(context);
+  succeeds(tool().extension.is_unchanging, context, &target.is_unchanging_);
   const auto function = target.symbol("pthread_self", "libc.so.6");
   for (const isa::InstructionSet *instructions : {&isa::aarch64, &isa::ppc64le}) {
     if (const auto offset =
@@ -28,12 +29,6 @@ Target Target::with_processor(ompd_address_space_context_t *context) {
     }
   }
   return target;
-}
-
-bool Target::read_in(ompd_seg_t segment, ompd_thread_context_t *thread, Address address,
-                     std::span<std::byte> out) const {
-  const ompd_address_t place{segment, address};
-  return succeeds(tool().standard.read_memory, context_, thread, &place, out.size(), out.data());
 }
 
 std::optional<Address> Target::symbol(const char *name, const char *file) const {

@@ -35,13 +35,18 @@ class Target final : public isa::CodeSource {
     return instructions_->decode(*this, address);
   }
 
+  bool is_unchanging() const { return is_unchanging_ != 0; }
   bool has_64_bit_pointers() const;
   bool read_bytes(Address address, std::span<std::byte> out) const override {
     return read_in(ompd_segment_none, nullptr, address, out);
   }
   // In one of a device's kinds of memory, as a thread sees it.
   bool read_in(ompd_seg_t segment, ompd_thread_context_t *thread, Address address,
-               std::span<std::byte> out) const;
+               std::span<std::byte> out) const {
+    const ompd_address_t place{segment, address};
+    return tool().standard.read_memory(context_, thread, &place, out.size(), out.data()) ==
+           ompd_rc_ok;
+  }
   std::optional<Address> symbol(const char *name, const char *file = nullptr) const;
   // A string that fits in `buffer`.
   std::optional<std::string_view> string(Address address, std::span<char> buffer) const;
@@ -73,6 +78,7 @@ class Target final : public isa::CodeSource {
   ompd_address_space_context_t *context_;
   const isa::InstructionSet *instructions_ = &isa::x86_64;
   Offset pthread_offset_ = 0;
+  int is_unchanging_ = 0;
 };
 
 std::optional<ompdx_thread_info_t> thread_info(ompd_thread_context_t *thread);

@@ -2,11 +2,6 @@
 
 namespace ompd {
 
-Tool &tool() {
-  static constinit Tool instance;
-  return instance;
-}
-
 void *allocate(std::size_t bytes) {
   void *block = nullptr;
   const bool granted =

@@ -21,7 +21,10 @@ struct Tool {
   bool initialized() const { return standard.alloc_memory != nullptr; }
 };
 
-Tool &tool();
+inline Tool &tool() {
+  static constinit Tool instance;
+  return instance;
+}
 
 // Null if the tool has no memory to give.
 void *allocate(std::size_t bytes);

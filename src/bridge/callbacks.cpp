@@ -189,6 +189,8 @@ const ompdx_callbacks_t extension_callbacks{
     .get_function = get_function,
     .get_line_starts = get_line_starts,
     .is_at_barrier = is_at_barrier,
+    .is_unchanging = [](Space * /*space*/,
+                        int *unchanging) { return answer(std::optional(1), unchanging); },
 };
 
 }  // namespace inspector

@@ -8,9 +8,6 @@
 namespace inspector {
 namespace {
 
-// The kernel maps the pages around each one that is read, which adds up over thousands of stacks.
-constexpr std::size_t threads_between_releases = 512;
-
 template <class Map, class Key>
 ThreadContext *find_or_null(const Map &map, Key key) {
   const auto found = map.find(key);
@@ -23,8 +20,7 @@ Debuggee::Debuggee(const corefile::Process &process)
     : process_(process), unwinder_(process), frames_(process.threads().size()) {
   contexts_.reserve(process.threads().size());
   for (const corefile::Thread &thread : process.threads()) {
-    if (contexts_.size() % threads_between_releases == threads_between_releases - 1)
-      process.core().release_pages();
+    process.core().pass_thread();
     contexts_.push_back({this, &thread, unwinder_.unwind(thread)});
     ordered_.push_back(&contexts_.back());
     by_id_.emplace(thread.id, &contexts_.back());

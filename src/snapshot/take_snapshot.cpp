@@ -61,7 +61,9 @@ Snapshot take_snapshot(Debuggee &debuggee, const SnapshotOptions &options) {
   snapshot.crash = read_crash(process);
 
   OpenMpReader openmp(debuggee, snapshot);
+  snapshot.threads.reserve(debuggee.threads().size());
   for (const ThreadContext *context : debuggee.threads()) {
+    process.core().pass_thread();
     Thread &added = snapshot.threads.emplace_back();
     added.tid = context->thread->id;
     added.openmp = openmp.read(*context);

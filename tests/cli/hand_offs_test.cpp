@@ -171,7 +171,7 @@ TEST_CASE(
         crash.report("--json"));
 }
 
-TEST_CASE("the recipes in the manual run") {
+TEST_CASE("the recipes in the manual give their answers") {
   const Path folder = fresh_folder();
   std::filesystem::create_directory(folder / "cores");
   std::filesystem::copy_file(hostile_crash().core, folder / "cores/core");

@@ -38,4 +38,13 @@ inline std::string_view string_at(Bytes bytes, std::uint64_t offset = 0) {
   return text.substr(0, text.find('\0'));
 }
 
+// With a size that is known, a copy is one instruction and no call.
+inline void copy_bytes(const std::byte *from, std::span<std::byte> to) {
+  switch (to.size()) {
+  case 8: std::memcpy(to.data(), from, 8); break;
+  case 4: std::memcpy(to.data(), from, 4); break;
+  default: std::copy_n(from, to.size(), to.data());
+  }
+}
+
 }  // namespace corefile

@@ -25,7 +25,14 @@ class CoreFile final : public Memory {
   // Throws InputError unless it is a core that can be read.
   explicit CoreFile(Input input);
 
-  bool read(Address address, std::span<std::byte> out) const override;
+  // Nearly all reads are of one word, near the last one.
+  bool read(Address address, std::span<std::byte> out) const override {
+    const std::uint64_t offset = address - at_hand_.range.start;
+    if (offset >= at_hand_.range.size || at_hand_.range.size - offset < out.size())
+      return read_pieces(address, out);
+    copy_bytes(at_hand_.data + offset, out);
+    return true;
+  }
 
   const Architecture &architecture() const { return *architecture_; }
   const std::string &name() const { return input_.name; }
@@ -49,8 +56,12 @@ class CoreFile final : public Memory {
   const ElfHeaders &headers() const { return headers_; }
   Bytes bytes() const { return input_.file.bytes(); }
 
-  // See MappedFile::release_pages.
-  void release_pages() const { input_.file.release_pages(bytes()); }
+  // For a pass over the threads, to call for each. The kernel maps many pages around each one that
+  // is touched, so those are dropped now and then.
+  void pass_thread() const {
+    constexpr std::size_t threads_between_releases = 256;
+    if (++threads_passed_ % threads_between_releases == 0) input_.file.release_pages(bytes());
+  }
 
   // For a reader that is going through much of the heap, to call now and then.
   void expect_bulk_reads() const {
@@ -76,6 +87,7 @@ class CoreFile final : public Memory {
   };
 
   CoreFile(ElfHeaders headers, Input &input);
+  bool read_pieces(Address address, std::span<std::byte> out) const;
   void add_segment(const Elf64_Phdr &header, Bytes stored);
 
   Input input_;
@@ -85,7 +97,9 @@ class CoreFile final : public Memory {
   std::vector<Segment> segments_;
   std::vector<Piece> pieces_;
   mutable const Piece *last_found_ = nullptr;  // Reads come in runs.
+  mutable Piece at_hand_{};                    // The same, unless reads must be fetched or noted.
   mutable RangeSet reads_;
+  mutable std::size_t threads_passed_ = 0;
 };
 
 }  // namespace corefile

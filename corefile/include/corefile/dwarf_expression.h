@@ -31,6 +31,11 @@ class Expression {
   static Expression stored_at(unsigned number, std::uint64_t offset);
 
   std::optional<std::uint64_t> evaluate(const ExpressionContext &context) const;
+  // If it is the word that is stored so far from the frame's address.
+  std::optional<std::uint64_t> frame_slot() const {
+    return form_ == Form::frame_plus_offset && names_memory_ ? std::optional(offset_)
+                                                             : std::nullopt;
+  }
 
  private:
   enum class Form { general, register_plus_offset, frame_plus_offset };

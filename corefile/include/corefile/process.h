@@ -18,7 +18,9 @@ class Process final : public Memory {
       : Process(Input::open(core_path), std::nullopt, std::make_shared<Binaries>()) {}
 
   // From the core or, for the read-only parts of a module, from its file.
-  bool read(Address address, std::span<std::byte> out) const override;
+  bool read(Address address, std::span<std::byte> out) const override {
+    return core_.read(address, out) || read_from_file(address, out);
+  }
 
   const CoreFile &core() const { return core_; }
   const Architecture &architecture() const { return core_.architecture(); }
@@ -41,6 +43,8 @@ class Process final : public Memory {
   std::vector<Address> environment() const;
 
  private:
+  bool read_from_file(Address address, std::span<std::byte> out) const;
+
   std::shared_ptr<Binaries> binaries_;
   CoreFile core_;
   std::vector<Module> modules_;

@@ -59,6 +59,7 @@ class Unwinder {
   // For frames that have made a call, and for interrupted ones.
   std::array<std::unordered_map<Address, std::optional<UnwindRule>>, 2> rules_;
   std::size_t frames_left_ = frame_limit;
+  std::size_t last_depth_ = 0;
   // The registers from the checkpoint that was last asked about, as far as they were needed.
   const StackFrame *recent_start_ = nullptr;
   std::vector<Registers> recent_;
