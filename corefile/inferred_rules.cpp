@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "arch/processors.h"
+#include "isa/origins.h"
 
 namespace corefile {
 namespace {
@@ -19,9 +20,13 @@ class Prologue {
  public:
   explicit Prologue(const isa::InstructionSet &instructions) : instructions_(instructions) {
     for (isa::Register reg = 0; reg < isa::register_count; ++reg) values_[reg] = {reg, 0};
+    if (instructions.pushed_by_call() == 0) return;
+    values_[instructions.stack_pointer].offset = 0 - instructions.pushed_by_call();
+    return_slot_ = values_[instructions.stack_pointer].offset;
   }
 
   void pass(const isa::Instruction &step) {
+    if (instructions_.pushed_by_call() != 0 && adjusts_stack(step)) return;
     const Operand &from = step.second;
     const bool copies =
         step.kind == Kind::move && from.kind == Operand::Kind::reg && from.size == sizeof(Address);
@@ -42,18 +47,24 @@ class Prologue {
   }
 
   std::optional<UnwindRule> rule(unsigned program_counter) const {
-    const isa::Register base =
-        values_[instructions_.frame_pointer].origin == instructions_.stack_pointer
-            ? instructions_.frame_pointer
-            : instructions_.stack_pointer;
-    if (values_[base].origin != instructions_.stack_pointer) return std::nullopt;
+    const auto is_in_frame = [this](isa::Register reg) {
+      return values_[reg].origin == instructions_.stack_pointer;
+    };
+    isa::Register base = is_in_frame(instructions_.frame_pointer) ? instructions_.frame_pointer
+                                                                  : instructions_.stack_pointer;
+    // Code that aligns its stack keeps the old pointer in a register of its choice.
+    isa::for_each_register(instructions_.callee_saved, [&](isa::Register reg) {
+      if (!is_in_frame(base)) base = reg;
+    });
+    if (!is_in_frame(base)) return std::nullopt;
     UnwindRule rule;
     rule.inferred = true;
     rule.frame_address = Expression::sum(base, 0 - values_[base].offset);
     isa::for_each_register(instructions_.callee_saved, [&](isa::Register reg) {
       if (slots_[reg]) rule.saved.push_back({reg, saved_in_frame(*slots_[reg])});
     });
-    const auto return_slot = slots_[instructions_.link_register];
+    rule.needs_call = return_slot_.has_value();
+    const auto return_slot = return_slot_ ? return_slot_ : slots_[instructions_.link_register];
     if (return_slot) rule.saved.push_back({program_counter, saved_in_frame(*return_slot)});
     rule.returns_by_link = !return_slot;
     return rule;
@@ -66,7 +77,28 @@ class Prologue {
     std::uint64_t offset = 0;
   };
 
+  // For x86, whose decoder leaves these as they are.
+  bool adjusts_stack(const isa::Instruction &step) {
+    using enum isa::Operation;
+    Value &top = values_[instructions_.stack_pointer];
+    if (step.operation == push) {
+      top.offset -= sizeof(Address);
+      const isa::Register saved = step.first.kind == Operand::Kind::reg
+                                      ? values_[step.first.base].origin
+                                      : isa::no_register;
+      if (top.origin == instructions_.stack_pointer && !slots_[saved]) slots_[saved] = top.offset;
+      return true;
+    }
+    if ((step.operation != add && step.operation != subtract) ||
+        step.first.kind != Operand::Kind::reg || step.first.base != instructions_.stack_pointer ||
+        step.second.kind != Operand::Kind::constant)
+      return false;
+    top.offset += step.operation == add ? step.second.value : 0 - step.second.value;
+    return true;
+  }
+
   const isa::InstructionSet &instructions_;
+  std::optional<std::uint64_t> return_slot_;  // If the call has pushed the return address.
   std::array<Value, isa::register_count + 1> values_{};
   std::array<std::optional<std::uint64_t>, isa::register_count + 1> slots_{};
 };
@@ -89,19 +121,34 @@ UnwindRule entry_rule(const Architecture &architecture) {
 std::optional<UnwindRule> prologue_rule(const Process &process, Address function, Address pc) {
   constexpr unsigned length_limit = 256;
   const Architecture &architecture = process.architecture();
-  if (architecture.processor == nullptr || architecture.link_register == Registers::none)
-    return std::nullopt;
+  if (architecture.processor == nullptr) return std::nullopt;
   const isa::InstructionSet &instructions = architecture.processor->instructions;
   const MemoryCode code(process);
   Prologue prologue(instructions);
   auto step = instructions.decode(code, function.value);
   for (unsigned count = 0; step && count < length_limit; ++count) {
-    if (step->address >= pc.value || (step->leaves_block() && step->kind != Kind::branch))
+    const bool is_passed = step->kind == Kind::branch && instructions.pushed_by_call() == 0;
+    if (step->address >= pc.value || (step->leaves_block() && !is_passed))
       return prologue.rule(architecture.program_counter);
     prologue.pass(*step);
     step = instructions.decode(code, step->next);
   }
   return std::nullopt;
+}
+
+bool follows_call(const Process &process, Address return_address, Address function) {
+  constexpr std::uint64_t longest_call = 8;
+  const isa::InstructionSet &instructions = process.architecture().processor->instructions;
+  const MemoryCode code(process);
+  for (std::uint64_t length = 2; length <= longest_call && process.is_code(return_address);
+       ++length) {
+    const auto call = instructions.decode(code, return_address.value - length);
+    if (call && call->kind == Kind::call && call->next == return_address.value &&
+        (call->first.kind != Operand::Kind::constant ||
+         isa::past_stub(instructions, code, call->first.value) == function.value))
+      return true;
+  }
+  return false;
 }
 
 std::optional<UnwindRule> chain_rule(const Architecture &architecture) {

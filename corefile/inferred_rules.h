@@ -12,4 +12,7 @@ std::optional<UnwindRule> prologue_rule(const Process &process, Address function
 // Where the ABI has every frame point at its caller's.
 std::optional<UnwindRule> chain_rule(const Architecture &architecture);
 
+// Whether the address is just after a call that can have led to `function`.
+bool follows_call(const Process &process, Address return_address, Address function);
+
 }  // namespace corefile

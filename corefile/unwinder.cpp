@@ -121,6 +121,12 @@ bool Unwinder::has_just_started(const StackFrame &frame, const Registers &regist
   return false;
 }
 
+bool Unwinder::returns_to_call(const StackFrame &frame,
+                               const std::optional<Registers> &caller) const {
+  const auto pc = caller ? caller->get(process_.architecture().program_counter) : std::nullopt;
+  return pc && follows_call(process_, {*pc}, function_of(frame).range.start);
+}
+
 std::optional<StackEnd> Unwinder::step(StackFrame &frame, Registers &registers,
                                        const std::optional<Registers> &caller,
                                        unsigned &stack_switches) const {
@@ -161,6 +167,8 @@ StackEnd Unwinder::walk(StackFrame frame, Registers registers, Visitor visit) {
 
     const auto caller =
         rule != nullptr ? caller_registers(process_, *rule, registers) : interrupted;
+    if (rule != nullptr && rule->needs_call && !returns_to_call(frame, caller))
+      return StackEnd::no_unwind_info;
     if (const auto end = step(frame, registers, caller, stack_switches)) return *end;
     frame.inferred = rule != nullptr && rule->inferred;
   }

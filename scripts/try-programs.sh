@@ -79,7 +79,8 @@ try() { # NAME LANGUAGE COMMAND...
     jq -r "$placed" report >claims
     threads=$((threads + $(wc -l <claims)))
     wrong=$((wrong + $(grep -vxFf confessions claims | tee /dev/stderr | wc -l || true)))
-    jq -e '.warnings + (.findings | map(select(.severity == "error"))) == []' report >/dev/null ||
+    jq -e 'all(.warnings[]; .kind == "missing_debug_info") and all(.findings[]; .severity != "error")' \
+      report >/dev/null ||
       { alarms=$((alarms + 1)) && "$tool" inspect core >"$reports/$1.alarm"; }
     jq -e 'any(.regions[]; .size > 1)' report >/dev/null || continue
     in_region=$((in_region + 1))
@@ -88,14 +89,14 @@ try() { # NAME LANGUAGE COMMAND...
   echo "| $1 | $2 | $cores | $in_region | $threads | $wrong | $alarms |"
 }
 
-echo '| program | language | cores | in a team | threads compared | that differ | cores with an error or a warning |'
+echo '| program | language | cores | in a team | threads compared | that differ | false alarms |'
 echo '|---|---|---|---|---|---|---|'
 picture=(-size 3000x3000 xc:gray +noise Gaussian -blur 0x8 -resize 50% -median 5 null:)
 try ImageMagick C convert "${picture[@]}"
 try GraphicsMagick C gm convert "${picture[@]}"
 try FastTree C fasttreeMP sequences
 try par2 C++ par2 create -t4 -r40 data.par2 data
-try cd-hit C++ cd-hit -T 2 -i sequences -o clusters -c 0.7
+try cd-hit C++ cd-hit -T 2 -i sequences -o clusters -c 0.9 -n 2
 try MUSCLE C++ muscle -align few -output aligned -threads 4
 try xtb Fortran xtb water.xyz --opt
 try CP2K Fortran cp2k.psmp -i water.inp

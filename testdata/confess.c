@@ -1,5 +1,5 @@
-// Preloaded, this makes each thread that gets SIGRTMAX write what the OpenMP API tells it to the file
-// CONFESSIONS, and stay there. As a program, `confess PID TID...` sends that signal.
+// Preloaded, this makes each thread that gets SIGRTMAX write what the OpenMP API tells it to the
+// file CONFESSIONS, and stay there. As a program, `confess PID TID...` sends that signal.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

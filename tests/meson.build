@@ -14,6 +14,7 @@ test_program = executable(
   'corefile/modules_test.cpp',
   'corefile/names_test.cpp',
   'corefile/stacks_test.cpp',
+  'corefile/stripped_test.cpp',
   'gdb/commands_test.cpp',
   'isa/decoding_test.cpp',
   'libompd/foreign_tool_test.cpp',

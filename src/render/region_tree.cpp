@@ -1,6 +1,7 @@
 #include "render/region_tree.h"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "render/task_tree.h"
@@ -90,6 +91,24 @@ class RegionTree {
     return *found;
   }
 
+  // In stripped code, the nearest exported function is all that says which region this is.
+  const Frame *named_caller(const Region &region) const {
+    const auto primary =
+        region.level == 1 && region.primary ? by_tid_.find(*region.primary) : by_tid_.end();
+    if (primary == by_tid_.end()) return nullptr;
+    const Stack &stack = snapshot_.stacks[primary->second->stack];
+    const Frame *found = nullptr;
+    for (const FrameId id : std::views::reverse(stack.frames)) {
+      const Frame &frame = snapshot_.frames[id];
+      if (frame.owner == Frame::Owner::runtime)
+        return stack.end == StackEnd::complete ? found : nullptr;
+      if (frame.in_program() && frame.module == region.site.module &&
+          !frame.location.function.empty())
+        found = &frame;
+    }
+    return nullptr;
+  }
+
   Node node_of(const Region &region) const {
     Node node = node_at(region.level == 0 && region.primary ? outermost_frame(*region.primary)
                                                             : std::nullopt);
@@ -100,6 +119,8 @@ class RegionTree {
     node.place = place_column(region.site);
     node.remark = "parallel, " + counted(static_cast<std::size_t>(region.size), "thread") +
                   (region.size == 1 ? " (serialized)" : "");
+    if (const Frame *caller = location.function.empty() ? named_caller(region) : nullptr)
+      node.remark += ", under " + function_column(*caller, options_);
     return node;
   }
 

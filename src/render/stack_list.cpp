@@ -78,7 +78,8 @@ class StackRows {
   }
 
   void add_cycle(std::span<const FrameId> frames, std::size_t count) {
-    if (count > 1) flush_library_call();
+    const auto is_shown = [this](FrameId id) { return !is_hidden(snapshot_.frames[id]); };
+    if (count > 1 && std::ranges::any_of(frames, is_shown)) flush_library_call();
     const std::size_t before = rows_.size();
     for (const FrameId id : frames) add(snapshot_.frames[id]);
     const std::size_t added = rows_.size() - before;
@@ -91,9 +92,13 @@ class StackRows {
     }
   }
 
+  bool is_hidden(const Frame &frame) const {
+    return !show_libraries_ && frame.owner != Owner::program && !frame.signal_trampoline;
+  }
+
   void add(const Frame &frame) {
     const Frame *callee = std::exchange(previous_, &frame);
-    if (!show_libraries_ && frame.owner != Owner::program && !frame.signal_trampoline) {
+    if (is_hidden(frame)) {
       if (library_call_ == nullptr || !frame.symbol.empty()) library_call_ = &frame;
       return;
     }
@@ -138,8 +143,8 @@ std::string title_of(const Snapshot &snapshot, const Group &group, const std::st
                         : counted(group.tids.size(), "thread");
   // With more than an initial and one parallel region, a number alone does not say which thread.
   if (group.region && snapshot.regions.size() > 2) {
-    const Location &location = snapshot.regions[*group.region].site.location;
-    if (location.line != 0) who += " of the region at " + source_line(location.file, location.line);
+    const Site &site = snapshot.regions[*group.region].site;
+    if (site.known()) who += " of the region at " + place_column(site);
   }
   return who + " (tid " + number_ranges(group.tids, options) + ')' +
          (state.empty() ? "" : ": " + state);

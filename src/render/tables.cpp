@@ -1,6 +1,7 @@
 #include "render/tables.h"
 
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "render/columns.h"
@@ -35,6 +36,18 @@ std::string region_words(const Snapshot &snapshot, const Thread &thread) {
   const std::string line = source_line(region.site.location.file, region.site.location.line);
   return "level " + std::to_string(region.level) + ", team of " + std::to_string(region.size) +
          (line.empty() ? "" : " at " + line);
+}
+
+// libgomp gives a stack's size in bytes, but reads a bare number as KiB.
+std::string as_user_would_set(const ControlVar &variable) {
+  std::uint64_t size = 0;
+  const char *end = variable.value.data() + variable.value.size();
+  if (variable.name != "OMP_STACKSIZE" ||
+      std::from_chars(variable.value.data(), end, size).ptr != end || size == 0)
+    return variable.value;
+  std::string_view units = "BKMG";
+  for (; units.size() > 1 && size % 1024 == 0; units.remove_prefix(1)) size /= 1024;
+  return std::to_string(size) + units.front();
 }
 
 }  // namespace
@@ -103,7 +116,8 @@ std::string render_set_control_vars(const Snapshot &snapshot) {
   for (const Runtime &runtime : snapshot.runtimes) {
     for (const ControlVar &variable : runtime.control_vars) {
       if (variable.is_set)
-        set.emplace(variable.name, variable.value.size() > value_limit ? "…" : variable.value);
+        set.emplace(variable.name,
+                    variable.value.size() > value_limit ? "…" : as_user_would_set(variable));
     }
   }
   std::string text;

@@ -40,8 +40,35 @@ Warning unusable_file(const Module &module, bool is_runtime) {
           (is_runtime ? "OpenMP teams and states." : "its functions and their callers.")};
 }
 
-// Distributions strip every library, so only the program's own separate file is missed.
-void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
+// Distributions strip everything, so only the modules in which OpenMP's threads are at work are
+// worth a warning; or else the program.
+std::unordered_set<std::string> modules_at_work(const corefile::Process &process,
+                                                const Snapshot &snapshot) {
+  std::unordered_set<std::string> modules;
+  for (const Region &region : snapshot.regions) modules.insert(region.site.module);
+  for (const Thread &thread : snapshot.threads) {
+    const bool has_faulted =
+        snapshot.crash && !snapshot.crash->external && snapshot.crash->tid == thread.tid;
+    if (thread.place && (thread.openmp || has_faulted) &&
+        snapshot.frames[*thread.place].in_program())
+      modules.insert(snapshot.frames[*thread.place].module);
+  }
+  modules.erase("");
+  if (modules.empty() && process.executable() != nullptr)
+    modules.insert(process.executable()->path);
+  return modules;
+}
+
+Warning stripped(const Module &module, const corefile::MissingDebugFile &file) {
+  return {"missing_debug_info",
+          module.path +
+              " is stripped. For its source lines, install its debug package, use --debuginfod, or "
+              "put " +
+              file.path + (file.build_id.empty() ? "" : " (build id " + file.build_id + ')') +
+              " beside it or under --search-dir."};
+}
+
+void warn_about_debug_files(const Module &module, bool is_at_work, Snapshot &snapshot) {
   using Missing = corefile::MissingDebugFile;
   const auto &all = module.binary->debug_files().missing();
   const auto split_count =
@@ -54,11 +81,12 @@ void warn_about_debug_files(const Module &module, Snapshot &snapshot) {
                                      ". Run dwz without -5 to get inlined calls and variables."});
       continue;
     }
-    const bool is_split = file.kind == Missing::Kind::split;
-    if (is_split ? std::exchange(has_named_split, true)
-                 : file.kind == Missing::Kind::separate && !module.is_executable &&
-                       !file.found_other_build)
+    if (file.kind == Missing::Kind::separate && !file.found_other_build) {
+      if (is_at_work) snapshot.warnings.push_back(stripped(module, file));
       continue;
+    }
+    const bool is_split = file.kind == Missing::Kind::split;
+    if (is_split && std::exchange(has_named_split, true)) continue;
     const std::string others =
         is_split && split_count > 1
             ? " The same goes for " + counted(split_count - 1, "other .dwo file") + '.'
@@ -150,10 +178,12 @@ void warn_about_files(const corefile::Process &process,
   if (executable != nullptr && snapshot.runtimes.empty())
     warn_about_hidden_runtime(*executable, snapshot);
 
+  const auto at_work = modules_at_work(process, snapshot);
   std::unordered_set<std::string_view> on_stacks;
   for (const Frame &frame : snapshot.frames) on_stacks.insert(frame.module);
   for (const Module &module : process.modules()) {
-    if (module.binary && on_stacks.contains(module.path)) warn_about_debug_files(module, snapshot);
+    if (module.binary && on_stacks.contains(module.path))
+      warn_about_debug_files(module, at_work.contains(module.path), snapshot);
     if (module.file_status == Module::FileStatus::plausible && module.is_executable &&
         module.image->modified() > process.core().modified()) {
       snapshot.warnings.push_back(

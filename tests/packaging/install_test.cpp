@@ -81,9 +81,8 @@ TEST_CASE("the manual page and the completions have every option") {
   for (const std::string command : {"inspect", "triage", "merge", "shrink", "run", "schema"}) {
     const std::string by_bash = completions(command + " --") + ' ';
     const std::string by_zsh = output_of(zsh + ' ' + command);
-    for (const std::string &option :
-         lines_of(output_of(ompd_core() + ' ' + command +
-                            " --help | grep -oP '^ +(-.,)?\\K--[a-z-]+'"))) {
+    for (const std::string &option : lines_of(output_of(
+             ompd_core() + ' ' + command + " --help | grep -oP '^ +(-.,)?\\K--[a-z-]+'"))) {
       INFO(command, " ", option);
       CHECK((contains(page.out, option) && contains(by_bash, option + ' ') &&
              contains(by_zsh, option + '[')));

@@ -25,6 +25,8 @@ struct UnwindRule {
   bool returns_by_link = false;
   bool loses_registers = false;  // Even those that are not listed.
   bool inferred = false;         // It is not from frame information.
+  // The frame may have changed since its first instructions, so what it gives must follow a call.
+  bool needs_call = false;
 
   // Takes the row for `address` from .eh_frame or .debug_frame.
   static std::optional<UnwindRule> find(Dwarf_CFI *table, LinkAddress address,

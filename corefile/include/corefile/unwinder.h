@@ -53,6 +53,7 @@ class Unwinder {
   std::optional<UnwindRule> infer_rule(const StackFrame &frame, bool is_described) const;
   std::optional<Registers> interrupted_by(const StackFrame &frame) const;
   bool has_just_started(const StackFrame &frame, const Registers &registers) const;
+  bool returns_to_call(const StackFrame &frame, const std::optional<Registers> &caller) const;
   Function function_of(const StackFrame &frame) const;
 
   const Process &process_;
