@@ -14,6 +14,10 @@ project(
 
 cxx = meson.get_compiler('cpp')
 add_project_arguments('-Wshadow', '-Wconversion', '-Wsign-conversion', language: 'cpp')
+# Clang blames libstdc++ 12 for what that itself calls in std::stable_sort.
+if cxx.get_id() == 'clang'
+  add_project_arguments('-Wno-deprecated-declarations', language: 'cpp')
+endif
 version_define = '-DOMPD_CORE_VERSION="@0@"'.format(meson.project_version())
 
 zydis = cxx.find_library('Zydis', has_headers: 'Zydis/Decoder.h')

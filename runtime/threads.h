@@ -3,6 +3,7 @@
 
 #include "support.h"
 
+// NOLINTNEXTLINE(bugprone-dynamic-static-initializers): only a declaration
 RECORD_EXPORT record::Root ompd_record_root;
 
 namespace record {

@@ -6,7 +6,7 @@ prefix=$(realpath -m "${1:-/usr/local}")
 cd "$(dirname "$0")/.."
 source scripts/common.sh
 
-stage
+stage --strip
 mkdir -p "$prefix"
 cp -RP --remove-destination "$staged/." "$prefix"
 ((EUID != 0)) || ldconfig

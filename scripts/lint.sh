@@ -7,7 +7,7 @@ source scripts/common.sh
 install_packages "${build_packages[@]}" "${check_packages[@]}"
 again=()
 [[ ! -f build-lint/build.ninja ]] || again=(--reconfigure)
-meson setup "${again[@]}" build-lint >/dev/null
+meson setup "${again[@]}" -Db_pch=false build-lint >/dev/null
 
 # From version 21, clang-tidy passes over system headers, which halves its time.
 [[ -d build-lint/tools ]] || ! command -v micromamba >/dev/null ||
@@ -19,7 +19,7 @@ clang_tidy=(clang-tidy-19)
     --extra-arg=--gcc-toolchain=/usr "--extra-arg=-resource-dir=$(clang-19 -print-resource-dir)")
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
-sources bench cli corefile isa libompd runtime src testdata tests | xargs clang-format-19 --dry-run --Werror
+sources bench cli corefile isa libompd pch runtime src testdata tests | xargs clang-format-19 --dry-run --Werror
 shellcheck -x .ci/run bench/*.sh scripts/*.sh tests/*/*.sh
 (cd gdb && mypy --cache-dir=/dev/null --no-error-summary omp.py)
 if ruff=$(PATH=build-lint/tools/bin:$PATH command -v ruff); then

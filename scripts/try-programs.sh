@@ -52,6 +52,7 @@ EOF
 RANDOM=1
 
 # Prints, as the threads do, those that the report puts in a region.
+# shellcheck disable=SC2016
 placed='. as $report | .threads[] | select(.openmp.region != null) | $report.regions[.openmp.region] as $region
   | "\(.tid) \(.openmp.thread_num) \($region.size) \($region.level) \($region.active_level)"'
 

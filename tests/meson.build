@@ -60,6 +60,7 @@ test_program = executable(
     '-DOMPD_CORE_PROGRAM="@0@"'.format(ompd_core.full_path()),
     '-DSHARED_LIBOMPD="@0@"'.format(libompd_libraries.get_shared_lib().full_path()),
   ],
+  cpp_pch: '../pch/tests.h',
   dependencies: [inspector, libompd, json],
   override_options: ['optimization=0'],
   build_by_default: false,

@@ -20,8 +20,9 @@ class Reader {
 
   ompd_rc_t read() {
     // Room for the longest list, so that pointers into it last.
+    constexpr std::size_t thread_size = sizeof(record::Thread);
     if (!entries_.resize(root_.checks != 0 ? record::trace_limit
-                                           : sizeof(record::Thread) / sizeof(record::Entry)))
+                                           : thread_size / sizeof(record::Entry)))
       return ompd_rc_nomem;
     bool is_whole = root_.lost_threads == 0;
     Table<bool> seen;
@@ -93,8 +94,9 @@ class Reader {
     const double time =
         1e9 * static_cast<double>(static_cast<std::int64_t>(entry.ticks - root_.first_tick)) /
         static_cast<double>(root_.ticks_per_second);
+    const bool is_plausible = time > -1e9 && time < ten_years;
     if (entry.kind > record::Kind::device_release || entry.action > record::Action::instant ||
-        entry.tid <= 0 || !(time > -1e9 && time < ten_years)) {
+        entry.tid <= 0 || !is_plausible) {
       is_valid_ = false;
       return;
     }

@@ -203,9 +203,10 @@ int receive_number(int socket) {
   const long options =
       PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
   send_number(socket, ptrace(PTRACE_SEIZE, program, nullptr, options) == 0 ? 0 : errno);
+  // A pipe must close when the program closes it. Standard error serves where there is no /dev.
   const int nothing = open("/dev/null", O_RDWR);
-  dup2(nothing, STDIN_FILENO);
-  dup2(nothing, STDOUT_FILENO);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO})
+    dup2(nothing < 0 ? STDERR_FILENO : nothing, stream);
   closefrom(STDERR_FILENO + 1);
   Supervisor(program, watch).run();
   _exit(0);

@@ -132,6 +132,7 @@ std::string render_recording(const Snapshot &snapshot, std::optional<ThreadId> o
   if (shown > thread_limit) text += more(shown - thread_limit, "thread");
   if (only || recording.tasks_created.empty()) return text;
   std::vector<Row> rows;
+  rows.reserve(recording.tasks_created.size());
   for (const auto &[site, count] : recording.tasks_created)
     rows.push_back({std::to_string(count),
                     function_column(snapshot.sites[site].location.function, options),
