@@ -18,7 +18,8 @@ template <int side>
 
 int main(int, char **argv) {
   int sum = 0;
-#pragma omp parallel num_threads(std::atoi(argv[1])) reduction(+ : sum)
+#pragma omp parallel num_threads(static_cast<int>(std::strtol(argv[1], nullptr, 10))) \
+    reduction(+ : sum)
   sum += descend<0>(omp_get_thread_num(), 12);
   return sum;
 }

@@ -8,7 +8,7 @@ static int *volatile nowhere = nullptr;
 static volatile int sink = 0;
 
 int main(int, char **argv) {
-  const int count = std::atoi(argv[1]);
+  const int count = static_cast<int>(std::strtol(argv[1], nullptr, 10));
 #pragma omp parallel num_threads(2)
   {
     if (omp_get_thread_num() == 1) pause();

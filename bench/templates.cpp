@@ -43,7 +43,8 @@ static int choose(int way, std::integer_sequence<int, tags...> /*all*/) {
 
 int main(int, char **argv) {
   int sum = 0;
-#pragma omp parallel num_threads(std::atoi(argv[1])) reduction(+ : sum)
+#pragma omp parallel num_threads(static_cast<int>(std::strtol(argv[1], nullptr, 10))) \
+    reduction(+ : sum)
   sum += choose(omp_get_thread_num() % 16, std::make_integer_sequence<int, 16>());
   return sum;
 }

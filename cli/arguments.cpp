@@ -72,7 +72,7 @@ CLI::App &add_report_options(CLI::App &command, Arguments &arguments) {
           "Exit with 3 if a finding is at least this severe")
       ->check(CLI::IsMember({"error", "warning", "note"}))
       ->type_name("SEVERITY");
-  CLI::App &formats = *command.add_option_group("Instead of text")->require_option(0, 1);
+  CLI::App &formats = *command.add_option_group("Instead of text, one of")->require_option(0, 1);
   add_format(formats, arguments, "--json", Format::json,
              "JSON, as 'ompd-core schema' describes it");
   add_format(formats, arguments, "--html", Format::html, "One page that needs nothing else");
@@ -293,8 +293,15 @@ void list_options(const CLI::App &app, std::vector<OptionHelp> &options) {
     if (brace != std::string::npos)
       help.choices = CLI::detail::split(type.substr(brace + 1, type.size() - brace - 2), ',');
     help.description = option->get_description();
+    if (app.get_name().empty()) help.group = app.get_group();
   }
   for (const CLI::App *group : app.get_subcommands({})) list_options(*group, options);
+}
+
+CommandHelp help_of(const Command &command, const CLI::App &described) {
+  CommandHelp help{command.name, command.summary, command.usage, described.get_footer(), {}};
+  list_options(described, help.options);
+  return help;
 }
 
 ExitCode print_manual(const Arguments &arguments) {
@@ -304,8 +311,7 @@ ExitCode print_manual(const Arguments &arguments) {
     Arguments unused;
     CLI::App app("", command.name);
     command.describe(app, unused);
-    all.push_back({command.name, command.summary, command.usage, app.get_footer(), {}});
-    list_options(app, all.back().options);
+    all.push_back(help_of(command, app));
   }
   const auto write = arguments.manual == "man"    ? man_page
                      : arguments.manual == "bash" ? bash_completion
@@ -326,8 +332,12 @@ int run(int argc, char **argv) {
   for (const Command &command : commands) {
     CLI::App &described = *app.add_subcommand(command.name, command.summary);
     if (*command.summary == '\0') described.group("");
-    if (argc > 1 && std::string_view(argv[1]) == command.name)
-      (chosen = &command)->describe(described, arguments);
+    if (argc < 2 || std::string_view(argv[1]) != command.name) continue;
+    (chosen = &command)->describe(described, arguments);
+    described.formatter_fn(
+        [&command](const CLI::App *self, const std::string &, CLI::AppFormatMode) {
+          return help_text(help_of(command, *self));
+        });
   }
   if (chosen != nullptr && chosen->run == run_program) {
     char **end = argv + argc;

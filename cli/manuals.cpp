@@ -1,5 +1,6 @@
 #include "manuals.h"
 
+#include <algorithm>
 #include <string_view>
 
 namespace cli {
@@ -84,6 +85,23 @@ std::string zsh_values(const OptionHelp &option) {
 }
 
 }  // namespace
+
+std::string help_text(const CommandHelp &command) {
+  constexpr std::size_t column = 24;
+  std::string text = command.summary + ".\nUsage: ompd-core " + command.name + " [OPTIONS] " +
+                     command.usage + "\n\n";
+  std::string group;
+  for (const OptionHelp &option : command.options) {
+    if (option.group != group) text += '\n' + (group = option.group) + ":\n";
+    std::string line = "  " + joined(option.names, ", ");
+    if (!option.value.empty()) line += (option.names.empty() ? "" : " ") + option.value;
+    line.resize(std::max(column, line.size() + 2), ' ');
+    text += line + option.description + '\n';
+    if (!option.choices.empty())
+      text += std::string(column, ' ') + '(' + joined(option.choices, ", ") + ")\n";
+  }
+  return text + (command.footer.empty() ? "" : '\n' + command.footer + '\n');
+}
 
 std::string man_page(const std::vector<CommandHelp> &commands) {
   std::string text = page_start;

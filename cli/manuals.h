@@ -1,4 +1,4 @@
-// The manual page and the shells' completions, which the build makes from what --help says.
+// A command's --help, the manual page and the shells' completions, all from one description.
 #pragma once
 
 #include <string>
@@ -11,6 +11,7 @@ struct OptionHelp {
   std::string value;               // Such as "FILE"; empty for a flag.
   std::vector<std::string> choices;
   std::string description;
+  std::string group;
 };
 
 struct CommandHelp {
@@ -21,6 +22,7 @@ struct CommandHelp {
   std::vector<OptionHelp> options;
 };
 
+std::string help_text(const CommandHelp &command);
 std::string man_page(const std::vector<CommandHelp> &commands);
 std::string bash_completion(const std::vector<CommandHelp> &commands);
 std::string zsh_completion(const std::vector<CommandHelp> &commands);

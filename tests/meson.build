@@ -1,3 +1,10 @@
+# This has doctest's own code, which the precompiled header would leave out.
+test_main = static_library(
+  'test-main',
+  'support/main.cpp',
+  override_options: ['optimization=0'],
+  build_by_default: false,
+)
 test_program = executable(
   'ompd-core-tests',
   'cli/hand_offs_test.cpp',
@@ -48,7 +55,6 @@ test_program = executable(
   'support/installed.cpp',
   'support/lock_programs.cpp',
   'support/loop_truth.cpp',
-  'support/main.cpp',
   'support/marks.cpp',
   'support/schemas.cpp',
   'support/settings_truth.cpp',
@@ -60,6 +66,7 @@ test_program = executable(
     '-DOMPD_CORE_PROGRAM="@0@"'.format(ompd_core.full_path()),
     '-DSHARED_LIBOMPD="@0@"'.format(libompd_libraries.get_shared_lib().full_path()),
   ],
+  link_whole: test_main,
   cpp_pch: '../pch/tests.h',
   dependencies: [inspector, libompd, json],
   override_options: ['optimization=0'],

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "snapshot/mpi.h"
+#include "model/mpi.h"
 
 namespace inspector {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "bridge/debuggee.h"
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

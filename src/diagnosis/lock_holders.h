@@ -1,7 +1,7 @@
 // Who holds each lock that is waited for.
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "snapshot/mpi.h"
+#include "model/mpi.h"
 #include "text/places.h"
 
 namespace inspector {

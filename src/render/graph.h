@@ -1,7 +1,7 @@
 // The wait-for graph and the graph of tasks, ready to be drawn. Labels are safe to print.
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

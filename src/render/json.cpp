@@ -7,7 +7,6 @@
 #include "render/finding_json.h"
 #include "render/recording_json.h"
 #include "render/words.h"
-#include "triage/triage_json.h"
 
 namespace inspector {
 namespace {
@@ -367,16 +366,6 @@ void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const Vie
     return dump(object({{"kind", warning.kind}, {"message", warning.message}}));
   });
   document.close();
-}
-
-std::string mergeable_json(const Snapshot &snapshot, const Diagnosis &diagnosis,
-                           const std::string &name) {
-  std::string text;
-  const auto append = [&text](std::string_view part) { text += part; };
-  render_json(snapshot, diagnosis, {}, append);
-  text.replace(text.rfind("\n}"), std::string::npos, ",\n  \"triage\": ");
-  write_triage(Triage::of(name, snapshot, diagnosis), append);
-  return text + "}\n";
 }
 
 std::string json_line(const Snapshot &snapshot, const Diagnosis &diagnosis,

@@ -10,9 +10,6 @@ namespace inspector {
 // tasks would not fit in memory as one document.
 void render_json(const Snapshot &snapshot, const Diagnosis &diagnosis, const View &view,
                  const Writer &write);
-// With a `triage` key, so that merge accepts it.
-std::string mergeable_json(const Snapshot &snapshot, const Diagnosis &diagnosis,
-                           const std::string &name);
 // On one line, and with the path of the core.
 std::string json_line(const Snapshot &snapshot, const Diagnosis &diagnosis,
                       const std::string &core);

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "model/snapshot.h"
 #include "render/json_values.h"
-#include "snapshot/snapshot.h"
 
 namespace inspector {
 

@@ -5,8 +5,8 @@
 #include <tuple>
 #include <utility>
 
+#include "model/recursion.h"
 #include "render/columns.h"
-#include "snapshot/recursion.h"
 
 namespace inspector {
 namespace {

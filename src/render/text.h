@@ -3,10 +3,10 @@
 #include <string>
 
 #include "diagnosis/finding.h"
+#include "model/snapshot.h"
 #include "render/terminal.h"
 #include "render/view.h"
 #include "render/words.h"
-#include "snapshot/snapshot.h"
 
 namespace inspector {
 

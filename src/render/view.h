@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

@@ -1,7 +1,7 @@
 #include "snapshot/directives.h"
 
 #include "snapshot/fortran_directive.h"
-#include "snapshot/source_file.h"
+#include "text/source_file.h"
 
 namespace inspector {
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "corefile/process.h"
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

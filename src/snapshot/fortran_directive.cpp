@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "snapshot/source_file.h"
+#include "text/source_file.h"
 
 namespace inspector {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "corefile/cuda/gpu_core.h"
-#include "snapshot/devices.h"
+#include "model/devices.h"
 
 namespace inspector {
 

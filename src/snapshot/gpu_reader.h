@@ -2,7 +2,7 @@
 #pragma once
 
 #include "corefile/cuda/gpu_core.h"
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 #include "snapshot/take_snapshot.h"
 
 namespace inspector {

@@ -4,7 +4,7 @@
 #include "snapshot/fortran_directive.h"
 #include "snapshot/loop_source.h"
 #include "snapshot/outlined.h"
-#include "snapshot/source_file.h"
+#include "text/source_file.h"
 
 namespace inspector {
 namespace {

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <span>
 
-#include "snapshot/source_file.h"
+#include "text/source_file.h"
 
 namespace inspector {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "corefile/process.h"
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "snapshot/evidence.h"
-#include "snapshot/source_file.h"
 #include "text/places.h"
+#include "text/source_file.h"
 
 namespace inspector {
 namespace {

@@ -1,8 +1,8 @@
 #include "snapshot/stack_table.h"
 
+#include "model/recursion.h"
 #include "snapshot/fortran_directive.h"
 #include "snapshot/outlined.h"
-#include "snapshot/recursion.h"
 
 namespace inspector {
 namespace {

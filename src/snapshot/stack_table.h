@@ -5,8 +5,8 @@
 #include <map>
 
 #include "corefile/unwinder.h"
+#include "model/snapshot.h"
 #include "snapshot/openmp_reader.h"
-#include "snapshot/snapshot.h"
 
 namespace inspector {
 

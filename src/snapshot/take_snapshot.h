@@ -4,7 +4,7 @@
 #include <string>
 
 #include "corefile/binaries.h"
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

@@ -2,7 +2,7 @@
 // passes through them unchanged.
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 #include "text/phrases.h"
 
 namespace inspector {

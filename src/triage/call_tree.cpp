@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "model/mpi.h"
 #include "render/words.h"
-#include "snapshot/mpi.h"
 
 namespace inspector {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

@@ -4,6 +4,7 @@
 
 #include "corefile/mapped_file.h"
 #include "render/finding_json.h"
+#include "render/json.h"
 #include "text/phrases.h"
 
 namespace inspector {
@@ -142,6 +143,16 @@ void write_triage(const Triage &triage, const Writer &write) {
                         {"ranks", node.ranks.runs()}}));
   });
   document.close();
+}
+
+std::string mergeable_json(const Snapshot &snapshot, const Diagnosis &diagnosis,
+                           const std::string &name) {
+  std::string text;
+  const auto append = [&text](std::string_view part) { text += part; };
+  render_json(snapshot, diagnosis, {}, append);
+  text.replace(text.rfind("\n}"), std::string::npos, ",\n  \"triage\": ");
+  write_triage(Triage::of(name, snapshot, diagnosis), append);
+  return text + "}\n";
 }
 
 Part add_saved(std::string_view json, const std::string &name, Triage &triage) {

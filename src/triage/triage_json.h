@@ -7,6 +7,9 @@
 namespace inspector {
 
 void write_triage(const Triage &triage, const Writer &write);
+// One core's report with a `triage` key, so that merge accepts it.
+std::string mergeable_json(const Snapshot &snapshot, const Diagnosis &diagnosis,
+                           const std::string &name);
 
 // Adds a saved triage, and returns which part that was. Throws std::runtime_error, which names it.
 Part add_saved(std::string_view json, const std::string &name, Triage &triage);

@@ -5,9 +5,9 @@
 #include "render/graph.h"
 #include "render/json.h"
 #include "render/text.h"
-#include "render/triage_report.h"
 #include "snapshot/take_snapshot.h"
 #include "target.h"
+#include "triage/report.h"
 #include "triage/triage_json.h"
 
 void fuzz::inspect(const std::string &path) {

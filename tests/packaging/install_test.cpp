@@ -82,7 +82,7 @@ TEST_CASE("the manual page and the completions have every option") {
     const std::string by_bash = completions(command + " --") + ' ';
     const std::string by_zsh = output_of(zsh + ' ' + command);
     for (const std::string &option : lines_of(output_of(
-             ompd_core() + ' ' + command + " --help | grep -oP '^ +(-.,)?\\K--[a-z-]+'"))) {
+             ompd_core() + ' ' + command + " --help | grep -oP '^ +(-., )?\\K--[a-z-]+'"))) {
       INFO(command, " ", option);
       CHECK((contains(page.out, option) && contains(by_bash, option + ' ') &&
              contains(by_zsh, option + '[')));

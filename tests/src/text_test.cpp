@@ -5,9 +5,9 @@
 #include <set>
 #include <sstream>
 
+#include "model/recursion.h"
 #include "render/terminal.h"
 #include "render/words.h"
-#include "snapshot/recursion.h"
 #include "support/crash.h"
 
 namespace tests {

@@ -1,7 +1,7 @@
 // Builds the programs in testdata with real compilers, and crashes them.
 #pragma once
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 #include "support/shell.h"
 
 namespace tests {

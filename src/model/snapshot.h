@@ -11,12 +11,12 @@
 #include <vector>
 
 #include "corefile/search_paths.h"
-#include "snapshot/devices.h"
-#include "snapshot/failures.h"
-#include "snapshot/ids.h"
-#include "snapshot/recording.h"
-#include "snapshot/settings.h"
-#include "snapshot/waits.h"
+#include "model/devices.h"
+#include "model/failures.h"
+#include "model/ids.h"
+#include "model/recording.h"
+#include "model/settings.h"
+#include "model/waits.h"
 
 namespace inspector {
 

@@ -1,4 +1,4 @@
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 #include <algorithm>
 

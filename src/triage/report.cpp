@@ -1,4 +1,4 @@
-#include "render/triage_report.h"
+#include "triage/report.h"
 
 #include "render/columns.h"
 #include "render/findings.h"

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "snapshot/waits.h"
+#include "model/waits.h"
 
 namespace inspector {
 

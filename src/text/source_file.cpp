@@ -1,4 +1,4 @@
-#include "snapshot/source_file.h"
+#include "text/source_file.h"
 
 #include <algorithm>
 #include <array>

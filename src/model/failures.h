@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "snapshot/ids.h"
+#include "model/ids.h"
 
 namespace inspector {
 

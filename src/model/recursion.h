@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "snapshot/snapshot.h"
+#include "model/snapshot.h"
 
 namespace inspector {
 

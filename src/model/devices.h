@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "snapshot/ids.h"
+#include "model/ids.h"
 
 namespace inspector {
 

@@ -1,4 +1,4 @@
-#include "snapshot/recursion.h"
+#include "model/recursion.h"
 
 #include <algorithm>
 
