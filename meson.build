@@ -20,6 +20,7 @@ if cxx.get_id() == 'clang'
 endif
 version_define = '-DOMPD_CORE_VERSION="@0@"'.format(meson.project_version())
 
+in_groups = ['unity=on', 'unity_size=14']
 zydis = cxx.find_library('Zydis', has_headers: 'Zydis/Decoder.h')
 
 # Each layer sees only the headers of the layers that it names as dependencies.

@@ -298,6 +298,15 @@ void list_options(const CLI::App &app, std::vector<OptionHelp> &options) {
   for (const CLI::App *group : app.get_subcommands({})) list_options(*group, options);
 }
 
+std::string missing_command() {
+  std::string text = "name a command first, as in 'ompd-core inspect CORE'; they are";
+  for (const Command &command : commands) {
+    if (*command.summary != '\0') text += std::string(" ") + command.name + ',';
+  }
+  text.pop_back();
+  return text + " (see --help)";
+}
+
 CommandHelp help_of(const Command &command, const CLI::App &described) {
   CommandHelp help{command.name, command.summary, command.usage, described.get_footer(), {}};
   list_options(described, help.options);
@@ -350,9 +359,10 @@ int run(int argc, char **argv) {
   } catch (const CLI::Success &request) {
     return app.exit(request);
   } catch (const CLI::ParseError &error) {
-    const Command &shown = chosen != nullptr ? *chosen : commands.front();
-    complain(std::string(error.what()) + "; the usage is: ompd-core " + shown.name + " [OPTIONS] " +
-             shown.usage + " (see --help)");
+    complain(chosen == nullptr
+                 ? missing_command()
+                 : std::string(error.what()) + "; the usage is: ompd-core " + chosen->name +
+                       " [OPTIONS] " + chosen->usage + " (see --help)");
     return wrong_usage;
   }
   return chosen->run(arguments);

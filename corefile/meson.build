@@ -78,7 +78,6 @@ corefile = declare_dependency(
     'unwinder.cpp',
     'variables.cpp',
     include_directories: corefile_include,
-    cpp_pch: '../pch/standard.h',
     dependencies: [elfutils, isa, demangler, zydis, llvm, archive, debuginfod],
   ),
 )

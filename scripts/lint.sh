@@ -7,7 +7,7 @@ source scripts/common.sh
 install_packages "${build_packages[@]}" "${check_packages[@]}"
 again=()
 [[ ! -f build-lint/build.ninja ]] || again=(--reconfigure)
-meson setup "${again[@]}" -Db_pch=false build-lint >/dev/null
+meson setup "${again[@]}" -Dgrouped=tests build-lint >/dev/null
 
 # From version 21, clang-tidy passes over system headers, which halves its time.
 [[ -d build-lint/tools ]] || ! command -v micromamba >/dev/null ||
@@ -19,7 +19,7 @@ clang_tidy=(clang-tidy-19)
     --extra-arg=--gcc-toolchain=/usr "--extra-arg=-resource-dir=$(clang-19 -print-resource-dir)")
 
 sources() { find "$@" -name '*.cpp' -o -name '*.c' -o -name '*.h' | sort; }
-sources bench cli corefile isa libompd pch runtime src testdata tests | xargs clang-format-19 --dry-run --Werror
+sources bench cli corefile isa libompd runtime src testdata tests | xargs clang-format-19 --dry-run --Werror
 # Meson keeps the layers apart, but the folders of src are one target.
 later=(model text bridge snapshot diagnosis render output triage shrink live)
 while ((${#later[@]} > 1)); do
@@ -40,7 +40,11 @@ fi
 
 tidy() { grep '\.cpp$' | xargs -P "$(nproc)" -I{} "${clang_tidy[@]}" --quiet {} "$@" 2>&1; }
 {
-  sources bench/ompd cli corefile isa libompd runtime src tests | tidy -p build-lint
+  sources bench/ompd cli corefile isa libompd runtime src tests/{fuzz,synthetic,support/main.cpp} |
+    tidy -p build-lint
+  sources build-lint/tests/ompd-core-tests.p |
+    tidy -p build-lint --config-file=tests/.clang-tidy --header-filter='/tests/' \
+      --checks=-bugprone-suspicious-include
   # These are built at run time, and crash on purpose.
   sources bench/*.cpp testdata | tidy --checks='-*,bugprone-*,-bugprone-easily*,-bugprone-exception-escape,-bugprone-throwing-static*' \
     -- -std=c++20 -fopenmp

@@ -118,7 +118,7 @@ inspector = declare_dependency(
     'triage/triage_json.cpp',
     'triage/workers.cpp',
     cpp_args: '-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir),
-    cpp_pch: '../pch/standard.h',
+    override_options: 'src' in get_option('grouped') ? in_groups : [],
     dependencies: [corefile, libompd, json, record_layout],
   ),
 )

@@ -1,4 +1,4 @@
-# This has doctest's own code, which the precompiled header would leave out.
+# This has doctest's own code, which must come before any other use of its header.
 test_main = static_library(
   'test-main',
   'support/main.cpp',
@@ -67,9 +67,8 @@ test_program = executable(
     '-DSHARED_LIBOMPD="@0@"'.format(libompd_libraries.get_shared_lib().full_path()),
   ],
   link_whole: test_main,
-  cpp_pch: '../pch/tests.h',
   dependencies: [inspector, libompd, json],
-  override_options: ['optimization=0'],
+  override_options: ['optimization=0'] + ('tests' in get_option('grouped') ? in_groups : []),
   build_by_default: false,
 )
 test(

@@ -9,7 +9,7 @@ namespace inspector {
 namespace {
 
 using corefile::Address;
-using Space = ompd_address_space_context_t;
+using SpaceContext = ompd_address_space_context_t;
 
 ompd_rc_t status(bool succeeded) { return succeeded ? ompd_rc_ok : ompd_rc_error; }
 
@@ -30,14 +30,14 @@ ompd_rc_t free_memory(void *block) {
 }
 
 // Refusing this keeps the library from processes that it cannot read.
-ompd_rc_t sizeof_type(Space *space, ompd_device_type_sizes_t *sizes) {
+ompd_rc_t sizeof_type(SpaceContext *space, ompd_device_type_sizes_t *sizes) {
   if (space->gpu == nullptr && space->debuggee->process().architecture().processor == nullptr)
     return ompd_rc_unsupported;
   *sizes = {1, 2, 4, 8, 8, 8};
   return ompd_rc_ok;
 }
 
-ompd_rc_t symbol_addr_lookup(Space *space, ThreadContext *thread, const char *name,
+ompd_rc_t symbol_addr_lookup(SpaceContext *space, ThreadContext *thread, const char *name,
                              ompd_address_t *place, const char *file) {
   if (space->gpu != nullptr) return answer(space->gpu->symbol(name), place);
   const corefile::Process &process = space->debuggee->process();
@@ -54,7 +54,7 @@ ompd_rc_t symbol_addr_lookup(Space *space, ThreadContext *thread, const char *na
   return status(address.has_value());
 }
 
-ompd_rc_t read_memory(Space *space, ThreadContext *thread, const ompd_address_t *place,
+ompd_rc_t read_memory(SpaceContext *space, ThreadContext *thread, const ompd_address_t *place,
                       ompd_size_t bytes, void *buffer) {
   if (space->gpu != nullptr)
     return status(space->gpu->read(thread, *place, {static_cast<std::byte *>(buffer), bytes}));
@@ -62,7 +62,7 @@ ompd_rc_t read_memory(Space *space, ThreadContext *thread, const ompd_address_t 
       space->debuggee->process().read({place->address}, {static_cast<std::byte *>(buffer), bytes}));
 }
 
-ompd_rc_t read_string(Space *space, ThreadContext * /*thread*/, const ompd_address_t *place,
+ompd_rc_t read_string(SpaceContext *space, ThreadContext * /*thread*/, const ompd_address_t *place,
                       ompd_size_t bytes, void *buffer) {
   const auto text = space->gpu == nullptr
                         ? space->debuggee->process().string({place->address}, bytes)
@@ -73,14 +73,14 @@ ompd_rc_t read_string(Space *space, ThreadContext * /*thread*/, const ompd_addre
 }
 
 // The processors whose runtimes are read all have the host's byte order.
-ompd_rc_t convert(Space * /*space*/, const void *input, ompd_size_t unit_size, ompd_size_t count,
-                  void *output) {
+ompd_rc_t convert(SpaceContext * /*space*/, const void *input, ompd_size_t unit_size,
+                  ompd_size_t count, void *output) {
   if (input != output) std::memmove(output, input, unit_size * count);
   return ompd_rc_ok;
 }
 
-ompd_rc_t get_thread_context(Space *space, ompd_thread_id_t kind, ompd_size_t size, const void *id,
-                             ThreadContext **thread) {
+ompd_rc_t get_thread_context(SpaceContext *space, ompd_thread_id_t kind, ompd_size_t size,
+                             const void *id, ThreadContext **thread) {
   const corefile::Bytes bytes(static_cast<const std::byte *>(id), size);
   if (space->gpu != nullptr) {
     const auto coordinates = kind == OMPD_THREAD_ID_CUDALOGICAL
@@ -99,7 +99,7 @@ ompd_rc_t get_thread_context(Space *space, ompd_thread_id_t kind, ompd_size_t si
   return *thread != nullptr ? ompd_rc_ok : ompd_rc_unavailable;
 }
 
-ompd_rc_t get_threads(Space *space, ThreadContext *const **threads, ompd_size_t *count) {
+ompd_rc_t get_threads(SpaceContext *space, ThreadContext *const **threads, ompd_size_t *count) {
   if (space->gpu != nullptr) return ompd_rc_unsupported;
   *threads = space->debuggee->threads().data();
   *count = space->debuggee->threads().size();
@@ -132,7 +132,7 @@ ompd_rc_t read_register(ThreadContext *thread, ompd_size_t frame, unsigned numbe
   return status(found.has_value());
 }
 
-ompd_rc_t get_function(Space *space, ompd_addr_t address, ompdx_function_t *function) {
+ompd_rc_t get_function(SpaceContext *space, ompd_addr_t address, ompdx_function_t *function) {
   if (space->gpu != nullptr) return answer(space->gpu->function_at({address}), function);
   const corefile::Module *module = space->debuggee->process().module_at({address});
   if (module == nullptr) return ompd_rc_unavailable;
@@ -146,7 +146,7 @@ ompd_rc_t get_function(Space *space, ompd_addr_t address, ompdx_function_t *func
   return ompd_rc_ok;
 }
 
-ompd_rc_t get_line_starts(Space *space, ompd_addr_t address, const ompd_addr_t **starts,
+ompd_rc_t get_line_starts(SpaceContext *space, ompd_addr_t address, const ompd_addr_t **starts,
                           ompd_size_t *count) {
   const corefile::Module *module =
       space->gpu == nullptr ? space->debuggee->process().module_at({address}) : nullptr;
@@ -189,7 +189,7 @@ const ompdx_callbacks_t extension_callbacks{
     .get_function = get_function,
     .get_line_starts = get_line_starts,
     .is_at_barrier = is_at_barrier,
-    .is_unchanging = [](Space * /*space*/,
+    .is_unchanging = [](SpaceContext * /*space*/,
                         int *unchanging) { return answer(std::optional(1), unchanging); },
 };
 

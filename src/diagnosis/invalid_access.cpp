@@ -8,8 +8,6 @@
 namespace inspector {
 namespace {
 
-using Cause = Fault::Cause;
-
 struct Wording {
   std::string title;
   std::string detail;
@@ -26,50 +24,50 @@ Wording word(const Fault &fault) {
       "Check the indices and pointers on this line; -fsanitize=address or -fcheck=bounds can find "
       "where they went wrong.";
   switch (fault.cause) {
-  case Cause::null_pointer:
+  case Fault::Cause::null_pointer:
     return {"Null pointer " + access, where + '.',
             "Check where the pointer is set. One that is private starts out undefined in a region, "
             "unless it is firstprivate."};
-  case Cause::unmapped:
+  case Fault::Cause::unmapped:
     return {touch + "unmapped memory", where + ", where nothing is mapped.", check_index};
-  case Cause::wild_pointer:
+  case Fault::Cause::wild_pointer:
     return {capitalised(access) + " through a wild pointer", where + ", which is no valid address.",
             "The pointer or index was overwritten, freed or never set. " + check_index};
-  case Cause::forbidden:
+  case Fault::Cause::forbidden:
     return {touch + "protected memory", where + ", in a page that permits no access.", check_index};
-  case Cause::read_only:
+  case Fault::Cause::read_only:
     return {"Write to read-only memory", where + '.',
             "Do not write to a constant, a string literal, or an argument that was given one."};
-  case Cause::misaligned:
+  case Fault::Cause::misaligned:
     return {"Misaligned " + access,
             "The " + access + " at " + address + " was by " + fault.detail + '.',
             "Align the data, or remove the cast or the aligned clause that promises more than is "
             "true."};
-  case Cause::past_end_of_file:
+  case Fault::Cause::past_end_of_file:
     return {
         "Bus error", where + ", which has no such page.",
         "The mapped file is shorter than its mapping, was truncated, or is on a full file system."};
-  case Cause::wild_jump:
+  case Fault::Cause::wild_jump:
     return {fault.address == Address{} ? "Call through a null pointer" : "Jump to a wild address",
             "There is no code at " + address + '.',
             "Check the function pointer or the object, and look for an overrun of a local array or "
             "a library that was unloaded."};
-  case Cause::integer_division:
+  case Fault::Cause::integer_division:
     return {"Integer division " + (fault.detail.empty() ? "by zero" : fault.detail), "",
             "Check the divisor."};
-  case Cause::floating_point:
+  case Fault::Cause::floating_point:
     return {"Floating-point " + (fault.detail.empty() ? "exception" : fault.detail), "",
             "Check the operands. The program has asked for such exceptions to trap."};
-  case Cause::trap:
+  case Fault::Cause::trap:
     return {"Trap instruction", "",
             "The compiler puts one at __builtin_trap, at a failed check, and where it has proved "
             "the behaviour undefined."};
-  case Cause::illegal_instruction:
+  case Fault::Cause::illegal_instruction:
     return {"Illegal instruction",
             fault.detail.empty() ? "" : "The processor refused " + fault.detail + '.',
             "Build for the processor that runs the program: -march=native on another machine is "
             "the usual cause."};
-  case Cause::unknown: break;
+  case Fault::Cause::unknown: break;
   }
   return {"Invalid access", fault.address ? where + '.' : "The kernel gave no address.",
           check_index};

@@ -8,7 +8,7 @@ namespace inspector {
 namespace {
 
 constexpr std::size_t kernel_limit = 4;
-constexpr std::size_t row_limit = 10;
+constexpr std::size_t device_row_limit = 10;
 constexpr std::size_t mapping_limit = 6;
 
 // Indented under their heading.
@@ -51,7 +51,7 @@ std::string render_kernel(const Snapshot &snapshot, const Kernel &kernel,
         {lane_words(kernel, group), place != nullptr ? function_column(*place, options) : "",
          place != nullptr ? place_column(*place) : "", remark_of(group), !group.exception.empty()});
   }
-  return text + '\n' + limited(std::move(rows), row_limit, "row", options);
+  return text + '\n' + limited(std::move(rows), device_row_limit, "row", options);
 }
 
 std::string render_mappings(const Device &device, const TextOptions &options) {

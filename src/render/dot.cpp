@@ -3,7 +3,7 @@
 namespace inspector {
 namespace {
 
-std::string escaped(const std::string &text) {
+std::string dot_escaped(const std::string &text) {
   std::string result;
   for (const char character : text) {
     if (character == '"' || character == '\\') result += '\\';
@@ -19,7 +19,8 @@ std::string render_dot(const Graph &graph) {
   for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
     const Graph::Node &node = graph.nodes[index];
     text += "  n" + std::to_string(index) + " [label=\"";
-    for (const std::string &line : node.lines) text += line.empty() ? "" : escaped(line) + "\\n";
+    for (const std::string &line : node.lines)
+      text += line.empty() ? "" : dot_escaped(line) + "\\n";
     text.append("\", shape=")
         .append(node.is_actor ? "box" : "ellipse")
         .append(node.is_alarming ? ", color=red]\n" : "]\n");

@@ -5,7 +5,7 @@ namespace inspector {
 namespace {
 
 // Outside a block of code, names could be taken for markup, links or mentions.
-std::string escaped(const std::string &text) {
+std::string markdown_escaped(const std::string &text) {
   std::string result;
   for (const char character : printable(text)) {
     const bool is_special =
@@ -27,7 +27,7 @@ std::string fenced(const std::string &text) {
 
 std::string render_markdown(const Snapshot &snapshot, const Diagnosis &diagnosis,
                             const TextOptions &options) {
-  return "### " + escaped(diagnosis.verdict.summary) + "\n\nSignature: `" +
+  return "### " + markdown_escaped(diagnosis.verdict.summary) + "\n\nSignature: `" +
          diagnosis.verdict.signature + "`\n\n" +
          fenced(render_text(snapshot, diagnosis.findings, {},
                             {false, options.full, options.raw_stacks}));

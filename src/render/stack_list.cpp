@@ -14,7 +14,7 @@ namespace {
 using Owner = Frame::Owner;
 
 constexpr std::size_t stack_limit = 6;
-constexpr std::size_t row_limit = 16;
+constexpr std::size_t stack_row_limit = 16;
 constexpr std::size_t outer_rows_kept = 4;
 
 std::string construct_words(const Construct &construct) {
@@ -54,8 +54,8 @@ class StackRows {
     add_folding(frames.subspan(done));
     flush_library_call();
 
-    if (!options_.full && rows_.size() > row_limit) {
-      const auto first = rows_.begin() + (row_limit - outer_rows_kept - 1);
+    if (!options_.full && rows_.size() > stack_row_limit) {
+      const auto first = rows_.begin() + (stack_row_limit - outer_rows_kept - 1);
       const auto last = rows_.end() - outer_rows_kept;
       *first = {"", "", "", "… " + counted(static_cast<std::size_t>(last - first), "more frame")};
       rows_.erase(first + 1, last);

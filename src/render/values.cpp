@@ -12,7 +12,7 @@ constexpr std::size_t loop_limit = 3;
 constexpr std::size_t share_limit = 4;
 constexpr std::size_t thread_limit = 4;
 
-std::string range_words(std::int64_t first, std::int64_t last) {
+std::string span_words(std::int64_t first, std::int64_t last) {
   return std::to_string(first) + (first == last ? "" : " to " + std::to_string(last));
 }
 
@@ -26,7 +26,7 @@ std::string title_of(const Loop &loop) {
     text += loop.is_logical
                 ? ", iterations "
                 : ", " + (loop.variable.empty() ? "values" : printable(loop.variable)) + ' ';
-    text += loop.first ? "from " + range_words(*loop.first, *loop.last)
+    text += loop.first ? "from " + span_words(*loop.first, *loop.last)
                        : (loop.step < 0 ? "down to " : "up to ") + std::to_string(*loop.last);
     if (loop.step.value_or(1) != 1) text += " by " + std::to_string(*loop.step);
   }
@@ -86,7 +86,7 @@ std::string render_loops(const Snapshot &snapshot, const TextOptions &options) {
       if (chunk && (remark.empty() || chunk->first != chunk->second))
         remark += std::string(remark.empty() ? "" : ", ") +
                   (loop.is_logical ? "holds iterations " : "holds ") +
-                  range_words(chunk->first, chunk->second);
+                  span_words(chunk->first, chunk->second);
       if (!remark.empty())
         rows.push_back(
             {'[' + std::to_string(thread->openmp->thread_num.value_or(0)) + ']', "", "", remark});

@@ -11,9 +11,9 @@ namespace {
 using Kind = WaitGraph::Node::Kind;
 using NodeId = WaitGraph::NodeId;
 
-class Builder {
+class GraphBuilder {
  public:
-  explicit Builder(const Snapshot &snapshot)
+  explicit GraphBuilder(const Snapshot &snapshot)
       : snapshot_(snapshot),
         holders_(snapshot),
         waits_(snapshot, holders_, WaitGraph::Waits::all),
@@ -124,6 +124,6 @@ class Builder {
 
 }  // namespace
 
-Graph wait_for_graph(const Snapshot &snapshot) { return Builder(snapshot).build(); }
+Graph wait_for_graph(const Snapshot &snapshot) { return GraphBuilder(snapshot).build(); }
 
 }  // namespace inspector

@@ -12,7 +12,7 @@ namespace {
 using Cause = Abort::Cause;
 
 constexpr std::size_t message_limit = 2048;
-constexpr std::size_t frame_limit = 64;
+constexpr std::size_t abort_frame_limit = 64;
 // The functions that printed a message have returned, and their frames lie below the stack pointer.
 constexpr std::uint64_t dead_stack = 32768;
 
@@ -38,7 +38,7 @@ class AbortReader {
     bool ends = false;
     bool raises = false;
     const auto &frames = context_.stack.frames;
-    for (depth_ = 0; depth_ < std::min(frames.size(), frame_limit); ++depth_) {
+    for (depth_ = 0; depth_ < std::min(frames.size(), abort_frame_limit); ++depth_) {
       const Frame frame = sources_.frame_of(frames[depth_]);
       const std::string &symbol = frame.symbol;
       const bool is_caller = std::exchange(ends, symbol == "abort" || symbol == "exit" ||
@@ -95,7 +95,7 @@ class AbortReader {
   std::pair<Address, corefile::Bytes> recent_stack() const {
     const auto &frames = context_.stack.frames;
     std::size_t end = depth_;
-    while (end + 1 < std::min(frames.size(), frame_limit) &&
+    while (end + 1 < std::min(frames.size(), abort_frame_limit) &&
            (end == depth_ || sources_.frame_of(frames[end]).owner == Frame::Owner::system))
       ++end;
     const Address high = frames[end].stack_pointer;

@@ -9,7 +9,7 @@ namespace {
 using corefile::Address;
 using corefile::Process;
 
-constexpr std::uint64_t word = sizeof(Address);
+constexpr std::uint64_t word_size = sizeof(Address);
 // In __cxa_exception, from its type.
 constexpr std::uint64_t unwind_header = 80;
 constexpr std::uint64_t thrown_object = unwind_header + 32;
@@ -49,7 +49,7 @@ std::optional<Thrown> find_thrown(const Process &process, const corefile::Thread
     const auto block =
         corefile::thread_local_block(process, process.architecture(), module, thread);
     for (std::uint64_t offset = 0; block && offset < std::min(variables->p_memsz, block_limit);
-         offset += word) {
+         offset += word_size) {
       if (const auto thrown =
               thrown_at(process, process.pointer(*block + offset).value_or(Address{})))
         return thrown;
@@ -59,7 +59,8 @@ std::optional<Thrown> find_thrown(const Process &process, const corefile::Thread
 }
 
 std::string mangled_name(const Process &process, Address type) {
-  return process.string(process.pointer(type + word).value_or(Address{}), text_limit).value_or("");
+  return process.string(process.pointer(type + word_size).value_or(Address{}), text_limit)
+      .value_or("");
 }
 
 // Where in the object its base of the given name is, through bases that are not virtual.
@@ -69,15 +70,17 @@ std::optional<std::uint64_t> base_offset(const Process &process, Address type,
   --budget;
   if (mangled_name(process, type) == wanted) return 0;
   const Address table = process.pointer(type).value_or(Address{});
-  const std::string kind = mangled_name(process, process.pointer(table - word).value_or(Address{}));
+  const std::string kind =
+      mangled_name(process, process.pointer(table - word_size).value_or(Address{}));
   if (kind.ends_with("__si_class_type_infoE"))
-    return base_offset(process, process.pointer(type + 2 * word).value_or(Address{}), wanted,
+    return base_offset(process, process.pointer(type + 2 * word_size).value_or(Address{}), wanted,
                        budget);
   const auto count = kind.ends_with("__vmi_class_type_infoE")
-                         ? process.value<std::uint32_t>(type + 2 * word + 4).value_or(0)
+                         ? process.value<std::uint32_t>(type + 2 * word_size + 4).value_or(0)
                          : 0;
   for (std::uint64_t index = 0; index < std::min(count, base_limit); ++index) {
-    const auto base = process.value<std::array<std::uint64_t, 2>>(type + (3 + 2 * index) * word);
+    const auto base =
+        process.value<std::array<std::uint64_t, 2>>(type + (3 + 2 * index) * word_size);
     const bool is_fixed = base && (base->back() & 1U) == 0;
     if (const auto offset =
             is_fixed ? base_offset(process, {base->front()}, wanted, budget) : std::nullopt)
@@ -94,12 +97,14 @@ std::string text_behind(const Process &process, Address pointer) {
 std::string overridden_message(const Process &process, Address object) {
   constexpr std::uint64_t object_limit = 128;
   const Address table = process.pointer(object).value_or(Address{});
-  const Address what = process.pointer(table + 2 * word).value_or(Address{});
+  const Address what = process.pointer(table + 2 * word_size).value_or(Address{});
   if (const auto constant = process.architecture().processor->returned_constant(process, what))
     return process.string(*constant, text_limit).value_or("");
-  for (Address member = object + word; member - object < object_limit; member = member + word) {
+  for (Address member = object + word_size; member - object < object_limit;
+       member = member + word_size) {
     std::string text = text_behind(process, member);
-    if (!text.empty() && process.value<std::uint64_t>(member + word) == text.size()) return text;
+    if (!text.empty() && process.value<std::uint64_t>(member + word_size) == text.size())
+      return text;
   }
   return "";
 }
@@ -112,7 +117,7 @@ std::string message_of(const Process &process, const Thrown &thrown) {
     unsigned budget = 4 * base_limit;
     if (const auto offset = base_offset(process, thrown.type, base, budget))
       return base == "St9exception" ? overridden_message(process, thrown.object + *offset)
-                                    : text_behind(process, thrown.object + *offset + word);
+                                    : text_behind(process, thrown.object + *offset + word_size);
   }
   return "";
 }

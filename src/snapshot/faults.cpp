@@ -10,7 +10,6 @@
 namespace inspector {
 namespace {
 
-using Cause = Fault::Cause;
 using corefile::Operation;
 
 // Linux maps nothing below this, so an address here is a null pointer plus an offset.
@@ -54,10 +53,10 @@ class Classifier {
     const corefile::Processor *processor = process_.architecture().processor;
     if (!process_.is_code(pc)) {
       fault_.address = pc;
-      return is(Cause::wild_jump, SIGSEGV);
+      return is(Fault::Cause::wild_jump, SIGSEGV);
     }
-    if (operation && operation->traps) return is(Cause::trap, SIGILL);
-    if (operation && operation->divides_by_zero) return is(Cause::integer_division, SIGFPE);
+    if (operation && operation->traps) return is(Fault::Cause::trap, SIGILL);
+    if (operation && operation->divides_by_zero) return is(Fault::Cause::integer_division, SIGFPE);
     switch (account_.signal) {
     case SIGFPE:
       fault_.detail = float_words(account_.code);
@@ -65,25 +64,26 @@ class Classifier {
           (account_.code == FPE_INTDIV ||
            (operation && operation->name.ends_with("div") && !operation->name.starts_with('f')))) {
         fault_.detail = operation ? "overflow" : "by zero or overflow";
-        return is(Cause::integer_division, SIGFPE);
+        return is(Fault::Cause::integer_division, SIGFPE);
       }
-      return (account_.from_processor || account_.code > 0) && is(Cause::floating_point, SIGFPE);
+      return (account_.from_processor || account_.code > 0) &&
+             is(Fault::Cause::floating_point, SIGFPE);
     case SIGILL:
       if (operation)
         fault_.detail = operation->name +
                         (operation->extension.empty() ? "" : " (" + operation->extension + ')');
-      return account_.from_processor && is(Cause::illegal_instruction, SIGILL);
+      return account_.from_processor && is(Fault::Cause::illegal_instruction, SIGILL);
     // A debugger has taken its breakpoint out again.
     case SIGTRAP:
       return account_.from_processor && processor != nullptr &&
              ((operation && operation->may_trap) || processor->follows_breakpoint(process_, pc)) &&
-             is(Cause::trap, SIGTRAP);
+             is(Fault::Cause::trap, SIGTRAP);
     default: return classify_access(operation.value_or(Operation{}));
     }
   }
 
  private:
-  bool is(Cause cause, int signal) {
+  bool is(Fault::Cause cause, int signal) {
     fault_.cause = cause;
     fault_.signal = signal_name(account_.signal != 0 ? account_.signal : signal);
     return true;
@@ -95,53 +95,55 @@ class Classifier {
       const bool is_stated =
           account_.address && *account_.address - access.address < std::max(access.size, 1U);
       const Address address = is_stated ? *account_.address
-                              : cause_at(access.address, access.writes) == Cause::unknown
+                              : cause_at(access.address, access.writes) == Fault::Cause::unknown
                                   ? last
                                   : access.address;
-      Cause cause = cause_at(address, access.writes);
+      Fault::Cause cause = cause_at(address, access.writes);
       if (access.needs_alignment && access.address.value % std::max(access.size, 1U) != 0 &&
-          cause != Cause::wild_pointer && !is_stated) {
+          cause != Fault::Cause::wild_pointer && !is_stated) {
         fault_.detail =
             operation.name + ", which needs a multiple of " + std::to_string(access.size);
-        cause = Cause::misaligned;
+        cause = Fault::Cause::misaligned;
       }
       // Without a word from the kernel, a stack that has yet to grow would pass for unmapped
       // memory.
-      const bool is_sure = is_stated || cause == Cause::wild_pointer ||
-                           cause == Cause::misaligned ||
+      const bool is_sure = is_stated || cause == Fault::Cause::wild_pointer ||
+                           cause == Fault::Cause::misaligned ||
                            (account_.signal != 0 && !account_.address);
-      if (cause == Cause::unknown || !is_sure) continue;
-      fault_.address = cause == Cause::misaligned ? access.address : address;
+      if (cause == Fault::Cause::unknown || !is_sure) continue;
+      fault_.address = cause == Fault::Cause::misaligned ? access.address : address;
       fault_.writes = access.writes;
-      return is(cause, cause == Cause::past_end_of_file ? SIGBUS : SIGSEGV);
+      return is(cause, cause == Fault::Cause::past_end_of_file ? SIGBUS : SIGSEGV);
     }
     if (operation.destination && !is_canonical(*operation.destination)) {
       fault_.address = operation.destination;
-      return is(Cause::wild_jump, SIGSEGV);
+      return is(Fault::Cause::wild_jump, SIGSEGV);
     }
     fault_.address = account_.address;
     return account_.from_processor &&
            is(fault_.address ? cause_at(*fault_.address, account_.code == SEGV_ACCERR)
-                             : Cause::unknown,
+                             : Fault::Cause::unknown,
               SIGSEGV);
   }
 
-  Cause cause_at(Address address, bool writes) const {
+  Fault::Cause cause_at(Address address, bool writes) const {
     if (!is_canonical(address) && process_.core().segment_at(address) == nullptr)
-      return Cause::wild_pointer;
-    if (address.value < null_area) return Cause::null_pointer;
+      return Fault::Cause::wild_pointer;
+    if (address.value < null_area) return Fault::Cause::null_pointer;
     const corefile::CoreFile &core = process_.core();
     const bool is_file = corefile::find_containing(core.notes().mappings, address) != nullptr;
-    if (account_.signal == SIGBUS) return is_file ? Cause::past_end_of_file : Cause::unknown;
+    if (account_.signal == SIGBUS)
+      return is_file ? Fault::Cause::past_end_of_file : Fault::Cause::unknown;
     const corefile::CoreFile::Segment *segment = core.segment_at(address);
     // gcore leaves out mappings that cannot be read, and files that have not changed.
     const bool may_be_bus_error = is_file && account_.signal == 0 && address == account_.address;
-    if (segment == nullptr && is_file) return writes ? Cause::read_only : Cause::unknown;
+    if (segment == nullptr && is_file)
+      return writes ? Fault::Cause::read_only : Fault::Cause::unknown;
     if (segment == nullptr)
-      return account_.code == SEGV_ACCERR ? Cause::forbidden : Cause::unmapped;
-    if (!segment->readable) return Cause::forbidden;
-    if (writes && !segment->writable) return Cause::read_only;
-    return may_be_bus_error ? Cause::past_end_of_file : Cause::unknown;
+      return account_.code == SEGV_ACCERR ? Fault::Cause::forbidden : Fault::Cause::unmapped;
+    if (!segment->readable) return Fault::Cause::forbidden;
+    if (writes && !segment->writable) return Fault::Cause::read_only;
+    return may_be_bus_error ? Fault::Cause::past_end_of_file : Fault::Cause::unknown;
   }
 
   const corefile::Process &process_;
@@ -153,7 +155,7 @@ std::string surroundings(const corefile::Process &process, const Fault &fault) {
   constexpr std::uint64_t nearby = 4096;
   const Address address = *fault.address;
   if (const auto *mapping = corefile::find_containing(process.core().notes().mappings, address);
-      mapping != nullptr && fault.cause != Cause::forbidden) {
+      mapping != nullptr && fault.cause != Fault::Cause::forbidden) {
     const corefile::Module *module = process.module_at(address);
     const auto symbol = module != nullptr ? module->variable_at(address) : std::nullopt;
     return "in " + (symbol ? corefile::source_name(symbol->name) + " of " : "") +
@@ -215,7 +217,7 @@ Account caught_account(const corefile::SignalContext &saved, int raised_again) {
           saved.trap_signal != 0 || (is_confirmed && raised_again != SIGSEGV)};
 }
 
-void read_thread(Sources &sources, Thread &thread) {
+void read_fault(Sources &sources, Thread &thread) {
   const corefile::Process &process = sources.process();
   const corefile::Processor *processor = process.architecture().processor;
   const ThreadContext &context = sources.context_of(thread);
@@ -262,7 +264,7 @@ void read_faults(Sources &sources) {
   Snapshot &snapshot = sources.snapshot;
   for (Thread &thread : snapshot.threads) {
     const std::size_t first = snapshot.faults.size();
-    read_thread(sources, thread);
+    read_fault(sources, thread);
     if (snapshot.crash && snapshot.crash->tid == thread.tid &&
         snapshot.crash->signal_number == SIGTRAP && snapshot.faults.size() == first &&
         !snapshot.crash->sender_pid)

@@ -11,7 +11,7 @@ namespace {
 using corefile::cuda::GpuCore;
 
 // A job leaves one for each rank, and each may have to be unpacked.
-constexpr std::size_t candidate_limit = 16;
+constexpr std::size_t dump_limit = 16;
 
 std::vector<ThreadId> host_threads(const GpuCore &core) {
   std::vector<ThreadId> tids;
@@ -48,7 +48,7 @@ std::vector<std::string> candidates(std::vector<std::string> paths, const Snapsh
   std::ranges::sort(paths, {}, [&pid](const std::string &path) {
     return std::pair(path.find(pid) == std::string::npos, path);
   });
-  paths.resize(std::min(paths.size(), candidate_limit));
+  paths.resize(std::min(paths.size(), dump_limit));
   return paths;
 }
 

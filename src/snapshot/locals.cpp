@@ -7,7 +7,7 @@ namespace inspector {
 namespace {
 
 // For each thread, from the innermost.
-constexpr std::size_t frame_limit = 32;
+constexpr std::size_t shown_frame_limit = 32;
 
 std::vector<Local> describe(const corefile::FrameVariables &frame,
                             const std::vector<corefile::Variable> &variables, bool in_construct) {
@@ -36,11 +36,11 @@ std::vector<Local> describe(const corefile::FrameVariables &frame,
   return locals;
 }
 
-void read_thread(Sources &sources, Thread &thread) {
+void read_locals_of(Sources &sources, Thread &thread) {
   const ThreadContext &context = sources.context_of(thread);
   std::vector<FrameLocals> &all = thread.locals.emplace();
   std::optional<FrameId> callee;
-  for (std::size_t depth = 0; depth < context.stack.frames.size() && all.size() < frame_limit;
+  for (std::size_t depth = 0; depth < context.stack.frames.size() && all.size() < shown_frame_limit;
        ++depth) {
     const std::vector<FrameId> ids = sources.stacks.expand({&context.stack.frames[depth], 1});
     if (!sources.is_in_program(context.stack.frames[depth])) continue;
@@ -60,7 +60,7 @@ void read_thread(Sources &sources, Thread &thread) {
 }  // namespace
 
 void read_locals(Sources &sources) {
-  for (Thread &thread : sources.snapshot.threads) read_thread(sources, thread);
+  for (Thread &thread : sources.snapshot.threads) read_locals_of(sources, thread);
 }
 
 }  // namespace inspector

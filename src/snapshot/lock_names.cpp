@@ -9,7 +9,7 @@ namespace inspector {
 namespace {
 
 // Past these, a lock has only its symbol or its address.
-constexpr std::size_t frame_limit = 16;
+constexpr std::size_t naming_frame_limit = 16;
 constexpr std::size_t search_limit = 1U << 16U;
 
 bool is_lock_type(std::string_view type) {
@@ -67,8 +67,8 @@ class LockNamer {
                      const corefile::Module *module) {
     const ThreadContext &context = sources_.context_of(thread);
     std::size_t searched = 0;
-    for (std::size_t depth = 0;
-         depth < context.stack.frames.size() && searched < frame_limit && searches_ < search_limit;
+    for (std::size_t depth = 0; depth < context.stack.frames.size() &&
+                                searched < naming_frame_limit && searches_ < search_limit;
          ++depth, ++searches_) {
       if (!sources_.is_in_program(context.stack.frames[depth])) continue;
       ++searched;

@@ -7,9 +7,9 @@ namespace {
 
 using Frames = std::vector<FrameId>;
 
-class Builder {
+class StackBuilder {
  public:
-  Builder(const Snapshot &snapshot, const TaskReader &tasks, StackTable &table)
+  StackBuilder(const Snapshot &snapshot, const TaskReader &tasks, StackTable &table)
       : snapshot_(snapshot), tasks_(tasks), table_(table) {}
 
   LogicalStack build(const corefile::CallStack &stack, std::optional<TaskId> current) && {
@@ -141,7 +141,7 @@ class Builder {
 LogicalStack build_logical_stack(const Snapshot &snapshot, const TaskReader &tasks,
                                  StackTable &table, const corefile::CallStack &stack,
                                  std::optional<TaskId> current) {
-  return Builder(snapshot, tasks, table).build(stack, current);
+  return StackBuilder(snapshot, tasks, table).build(stack, current);
 }
 
 }  // namespace inspector

@@ -10,7 +10,7 @@ namespace inspector {
 namespace {
 
 // A loop is looked for this far in from the body of its region.
-constexpr std::size_t frame_limit = 64;
+constexpr std::size_t loop_frame_limit = 64;
 
 std::optional<std::int64_t> known(std::int64_t number) {
   return number != OMPDX_UNKNOWN ? std::optional(number) : std::nullopt;
@@ -95,9 +95,9 @@ class LoopReader {
       task = snapshot_.tasks[*task].scheduling_parent;
     const TaskFrames *frames = task ? sources_.openmp.tasks().frames_of(*task) : nullptr;
     if (frames == nullptr) return {};
-    return {
-        std::max(frames->range.first, frames->range.end - std::min(frames->range.end, frame_limit)),
-        frames->range.end};
+    return {std::max(frames->range.first,
+                     frames->range.end - std::min(frames->range.end, loop_frame_limit)),
+            frames->range.end};
   }
 
   std::optional<Place> find_in_source(const Thread &thread) {

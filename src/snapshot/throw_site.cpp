@@ -7,7 +7,7 @@
 namespace inspector {
 namespace {
 
-constexpr std::size_t frame_limit = 64;
+constexpr std::size_t throw_frame_limit = 64;
 
 // The frame of a call that matches the one `level` inlined calls into the pad's function.
 FrameId frame_at(const Snapshot &snapshot, const std::vector<FrameId> &call, std::size_t level,
@@ -22,7 +22,7 @@ FrameId frame_at(const Snapshot &snapshot, const std::vector<FrameId> &call, std
 
 std::vector<int> ThrowSites::correct(Thread &thread) {
   const auto &frames = sources_.context_of(thread).stack.frames;
-  for (std::size_t depth = 1; depth < std::min(frames.size(), frame_limit); ++depth) {
+  for (std::size_t depth = 1; depth < std::min(frames.size(), throw_frame_limit); ++depth) {
     const std::string callee = sources_.frame_of(frames[depth - 1]).symbol;
     if (!sources_.is_in_program(frames[depth])) continue;
     if (callee == "__clang_call_terminate") {

@@ -7,14 +7,13 @@
 namespace inspector {
 namespace {
 
-using Kind = Wait::Kind;
-
-std::optional<Kind> kind_of(const std::string &state) {
-  if (state.starts_with("wait_barrier")) return Kind::barrier;
-  if (state == "wait_lock" || state == "wait_critical" || state == "wait_mutex") return Kind::lock;
-  if (state == "wait_ordered") return Kind::ordered;
-  if (state == "wait_taskwait") return Kind::children;
-  return state == "wait_taskgroup" ? std::optional(Kind::taskgroup) : std::nullopt;
+std::optional<Wait::Kind> kind_of(const std::string &state) {
+  if (state.starts_with("wait_barrier")) return Wait::Kind::barrier;
+  if (state == "wait_lock" || state == "wait_critical" || state == "wait_mutex")
+    return Wait::Kind::lock;
+  if (state == "wait_ordered") return Wait::Kind::ordered;
+  if (state == "wait_taskwait") return Wait::Kind::children;
+  return state == "wait_taskgroup" ? std::optional(Wait::Kind::taskgroup) : std::nullopt;
 }
 
 // The start of glibc's pthread_mutex_t, which is part of its ABI.
@@ -80,13 +79,13 @@ void read_library_wait(Sources &sources, Thread &thread) {
         {ConstructKind::mutex, futex, "", caller.substr(0, caller.find('.')),
          wait.is_blocked ? std::optional(mutex->owner) : std::nullopt});
   } else if (other != nullptr && futex - other->thread->record < record_size) {
-    wait.kind = Kind::join;
+    wait.kind = Wait::Kind::join;
     wait.joined = other->thread->id;
   } else if (const auto sleeping =
                  find({"pthread_cond_wait", "pthread_rwlock_", "pthread_barrier_wait",
                        "pthread_once", "sem_wait", "__cxa_guard_acquire"});
              sleeping != frames.end()) {
-    wait.kind = Kind::library;
+    wait.kind = Wait::Kind::library;
     wait.function = sources.frame_of(**sleeping).location.function;
     // Whoever wakes it changes the word first. Another process could, unless the futex is private.
     const bool is_private =
@@ -103,9 +102,9 @@ void check(Sources &sources, Thread &thread) {
   if (ompdx_get_wait(sources.openmp.handle_of(thread).get(), &found) != ompd_rc_ok) return;
   Wait &wait = *thread.wait;
   wait.is_blocked = found.is_blocked != 0;
-  if (found.is_for_dependences != 0) wait.kind = Kind::dependences;
+  if (found.is_for_dependences != 0) wait.kind = Wait::Kind::dependences;
   if (found.barrier == ompdx_barrier_reduction) wait.barrier = Wait::Barrier::reduction;
-  if (wait.kind == Kind::taskgroup)
+  if (wait.kind == Wait::Kind::taskgroup)
     wait.taskgroup =
         sources.openmp.tasks().taskgroup_at(thread.openmp->wait_id.value_or(Address{}));
 }
@@ -140,7 +139,7 @@ bool find_absent_members(Sources &sources) {
 bool has_team_at_several_barriers(const Snapshot &snapshot) {
   std::vector<const Thread *> first(snapshot.regions.size());
   return std::ranges::any_of(snapshot.threads, [&](const Thread &thread) {
-    if (!thread.wait || thread.wait->kind != Kind::barrier) return false;
+    if (!thread.wait || thread.wait->kind != Wait::Kind::barrier) return false;
     const Thread *&other = first[*thread.openmp->region];
     if (other == nullptr) other = &thread;
     return other->wait->barrier != thread.wait->barrier ||
@@ -152,13 +151,13 @@ void check_barriers_and_tasks(Sources &sources) {
   std::vector<std::optional<bool>> is_settled(sources.snapshot.regions.size());
   for (Thread &thread : sources.snapshot.threads) {
     const auto kind = thread.openmp && thread.wait ? kind_of(thread.openmp->state) : std::nullopt;
-    if (!kind || kind == Kind::lock || kind == Kind::ordered) continue;
+    if (!kind || kind == Wait::Kind::lock || kind == Wait::Kind::ordered) continue;
     std::optional<bool> &settled = is_settled[*thread.openmp->region];
-    if (int answer = 0; kind == Kind::barrier && !settled)
+    if (int answer = 0; kind == Wait::Kind::barrier && !settled)
       settled = ompdx_is_barrier_settled(sources.openmp.handle_of(*thread.openmp->region),
                                          &answer) == ompd_rc_ok &&
                 answer != 0;
-    if (kind != Kind::barrier || *settled) check(sources, thread);
+    if (kind != Wait::Kind::barrier || *settled) check(sources, thread);
   }
 }
 
@@ -174,18 +173,18 @@ void read_waits(Sources &sources) {
       thread.wait.emplace().kind = *kind;
       if (thread.openmp->state == "wait_barrier_implicit_parallel")
         thread.wait->barrier = Wait::Barrier::final;
-      if (kind == Kind::lock || kind == Kind::ordered) check(sources, thread);
+      if (kind == Wait::Kind::lock || kind == Wait::Kind::ordered) check(sources, thread);
     } else if (!thread.openmp || thread.openmp->state.starts_with("work_")) {
       read_library_wait(sources, thread);
     }
-    if (kind == Kind::lock) {
+    if (kind == Wait::Kind::lock) {
       thread.wait->lock = snapshot.locks.size();
       const ConstructKind lock =
           thread.openmp->state == "wait_critical" ? ConstructKind::critical : ConstructKind::lock;
       snapshot.locks.push_back({lock, thread.openmp->wait_id, "", "", std::nullopt});
     }
     can_hang = can_hang || (thread.wait && thread.wait->is_blocked &&
-                            (thread.wait->kind < Kind::join || thread.in_team()));
+                            (thread.wait->kind < Wait::Kind::join || thread.in_team()));
   }
   // Barriers and tasks alone cannot hang a team that keeps together, so most cores are spared this.
   const bool lacks_members = find_absent_members(sources);

@@ -10,7 +10,7 @@ namespace {
 constexpr std::size_t detailed_groups = 2;
 constexpr std::size_t group_limit = 12;
 constexpr std::size_t unreadable_limit = 5;
-constexpr std::size_t row_limit = 40;
+constexpr std::size_t tree_row_limit = 40;
 constexpr std::size_t run_limit = 8;
 
 std::string who(std::uint64_t cores, const RankSet &ranks, const TextOptions &options) {
@@ -77,7 +77,7 @@ class TreePrinter {
   void print_branch(CallTree::NodeId id, const std::string &first_indent,
                     const std::string &indent) {
     constexpr std::size_t chain_limit = 6;
-    if (!options_.full && rows_ >= row_limit) {
+    if (!options_.full && rows_ >= tree_row_limit) {
       ++left_out_;
       return;
     }

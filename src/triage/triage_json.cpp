@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int schema_version = 1;
+constexpr int triage_version = 1;
 constexpr std::array role_names{"failed",  "gave_up", "suspect",
                                 "unclear", "stopped", "waiting_in_mpi"};
 constexpr unsigned part_limit = 1U << 24U;
@@ -29,7 +29,7 @@ std::optional<T> optional_from(const Json &value) {
 }
 
 // The cores are added as text, since a large group as one value would take many times its size.
-std::string group_text(const Triage::Group &group) {
+std::string group_json(const Triage::Group &group) {
   std::string text =
       dump(object({{"signature", group.verdict.signature},
                    {"role", role_names.at(static_cast<std::size_t>(group.verdict.role))},
@@ -121,12 +121,12 @@ std::vector<std::string> saved_files(const std::vector<std::string> &paths) {
 
 void write_triage(const Triage &triage, const Writer &write) {
   Document document(write);
-  document.member("schema_version", dump(schema_version));
+  document.member("schema_version", dump(triage_version));
   if (triage.part.count > 1)
     document.member("part",
                     dump(object({{"index", triage.part.index}, {"count", triage.part.count}})));
   document.array("groups", triage.ordered(),
-                 [](const Triage::Group *group) { return group_text(*group); });
+                 [](const Triage::Group *group) { return group_json(*group); });
   document.array("unreadable", triage.unreadable, [](const auto &entry) {
     return dump(object({{"path", entry.first}, {"message", entry.second}}));
   });
@@ -162,7 +162,7 @@ Part add_saved(std::string_view json, const std::string &name, Triage &triage) {
     throw std::runtime_error(name +
                              " is cut short, or is not JSON; write it again with 'triage --json'");
   try {
-    if (const auto version = saved.at("schema_version").get<int>(); version != schema_version)
+    if (const auto version = saved.at("schema_version").get<int>(); version != triage_version)
       throw std::runtime_error(name + " has the unknown version " + std::to_string(version) +
                                "; merge it with the release that wrote it");
     for (const Json &group : saved.at("groups")) triage.add(group_from(group));

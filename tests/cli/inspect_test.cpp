@@ -51,7 +51,8 @@ TEST_CASE("input that cannot be read gets one line with the cause and the remedy
 }
 
 TEST_CASE("wrong usage gets status 2, and help status 0") {
-  check_refusal("", 2, "usage");
+  check_refusal("", 2, "inspect, triage, merge, shrink, run, schema");
+  check_refusal("core", 2, "name a command first");
   check_refusal("inspect", 2, "CORE is required");
   check_refusal("inspect --jsn core", 2, "--jsn");
   CHECK(contains(output_of(ompd_core() + " inspect --help"), "--json"));

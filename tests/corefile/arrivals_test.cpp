@@ -12,7 +12,6 @@ namespace {
 using inspector::Snapshot;
 using inspector::take_snapshot;
 
-const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 const Expected fault_in_region{
     "fault",
     "invalid_access",

@@ -12,7 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 const std::vector<std::string> packers{"zstd", "lz4", "lz4 -BD", "gzip", "xz -0"};
 
 Crash team_crash() { return {build_witnessed(both_runtimes[0], "teams.c"), "nested", small_core}; }

@@ -16,7 +16,6 @@ namespace {
 using inspector::Snapshot;
 
 // Small stacks and one malloc arena keep the core to a megabyte or two.
-const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 
 std::optional<Snapshot> inspect_fully(const Path &core) {
   try {

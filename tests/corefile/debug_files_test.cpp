@@ -75,13 +75,13 @@ std::string meaning_of(const Json &report) {
   return text;
 }
 
-const std::string gcc = "g++ -g -O2 -foffload=disable";
+const std::string gcc_with_dwarf = "g++ -g -O2 -foffload=disable";
 const std::string split_off = "objcopy --only-keep-debug app app.debug && strip app";
 
 TEST_SUITE_BEGIN("debug_files");
 
 TEST_CASE("a separate debug file gives the same report, by its link or by build id") {
-  const Built built(gcc);
+  const Built built(gcc_with_dwarf);
   const Json whole = built.report();
   REQUIRE(has_lines(whole));
   built.shell(split_off + " && objcopy --add-gnu-debuglink=app.debug app");
@@ -104,7 +104,7 @@ TEST_CASE("a separate debug file gives the same report, by its link or by build 
 
 TEST_CASE("the debug file of another build gives no line, with or without a build id") {
   for (const std::string flags : {"", " -Wl,--build-id=none"}) {
-    const Built built(gcc + flags);
+    const Built built(gcc_with_dwarf + flags);
     built.shell(split_off +
                 " && objcopy --add-gnu-debuglink=app.debug app && touch -r locals.cpp app");
     CHECK(has_lines(built.report()));
@@ -116,7 +116,7 @@ TEST_CASE("the debug file of another build gives no line, with or without a buil
 }
 
 TEST_CASE("packed sections, dwz and MiniDebugInfo are read") {
-  const Built built(gcc);
+  const Built built(gcc_with_dwarf);
   const Json whole = built.report();
   built.shell("cp app whole");
   for (const std::string command : {"objcopy --compress-debug-sections=zlib-gnu whole app",
@@ -146,19 +146,20 @@ TEST_CASE("packed sections, dwz and MiniDebugInfo are read") {
 
 TEST_CASE("split DWARF means the same as whole DWARF, from .dwo files or a package") {
   for (const std::string &compiler :
-       {gcc + " -gdwarf-4", gcc, std::string("clang++-19 -O2 -gdwarf-4"),
+       {gcc_with_dwarf + " -gdwarf-4", gcc_with_dwarf, std::string("clang++-19 -O2 -gdwarf-4"),
         std::string("clang++-19 -O2 -g -gz=zlib")}) {
     CAPTURE(compiler);
     const Built built(compiler + " -gsplit-dwarf");
     const std::string meaning = meaning_of(built.report());
     CHECK(meaning == meaning_of(Built(compiler).report()));
     // llvm-dwp never finishes on GCC's DWARF 5, and GNU's dwp does not read DWARF 5 at all.
-    const std::string packager = compiler == gcc               ? "mkdir moved && cp *.dwo moved"
+    const std::string packager = compiler == gcc_with_dwarf    ? "mkdir moved && cp *.dwo moved"
                                  : compiler.starts_with("g++") ? "dwp -e app -o app.dwp"
                                                                : "llvm-dwp-19 -e app -o app.dwp";
     built.shell(packager + " && for file in *.dwo; do rm $file && mkfifo $file; done");
-    CHECK(meaning_of(built.report(compiler == gcc ? "--search-dir " + quoted(built.folder / "moved")
-                                                  : "")) == meaning);
+    CHECK(meaning_of(built.report(compiler == gcc_with_dwarf
+                                      ? "--search-dir " + quoted(built.folder / "moved")
+                                      : "")) == meaning);
     built.shell("rm -f app.dwp");
     CHECK(warnings_of(built.report()) == "missing_debug_info");
     CHECK(has_lines(built.report()));
@@ -166,7 +167,7 @@ TEST_CASE("split DWARF means the same as whole DWARF, from .dwo files or a packa
 }
 
 TEST_CASE("under a sysroot, links stay inside it and only regular files are opened") {
-  const Built built(gcc);
+  const Built built(gcc_with_dwarf);
   const Path root = built.sysroot();
   const std::string option = "--sysroot " + quoted(root);
   const Path inside = root / (built.folder / "app").relative_path();
@@ -190,7 +191,7 @@ TEST_CASE("under a sysroot, links stay inside it and only regular files are open
 }
 
 TEST_CASE("a missing module is named with its build id, and is found under any name") {
-  const Built built(gcc);
+  const Built built(gcc_with_dwarf);
   const std::string id = built.id_path().substr(13);
   const Path elsewhere = fresh_folder();
   fs::rename(built.folder / "app", elsewhere / "solver-v2");
@@ -214,7 +215,7 @@ TEST_CASE("sources that have moved are renamed and quoted") {
 }
 
 TEST_CASE("debuginfod is asked only on request") {
-  const Built built(gcc);
+  const Built built(gcc_with_dwarf);
   const Json whole = built.report();
   const Path served = fresh_folder();
   built.shell(split_off + " && mv app app.debug " + quoted(served));

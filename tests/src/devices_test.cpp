@@ -39,7 +39,7 @@ void check_mappings(const Crash &crash, const std::string &kind, int number, boo
   const Snapshot snapshot = crash.snapshot();
   CHECK(warning_kinds(snapshot) == "");
   REQUIRE(snapshot.devices.size() == 1);
-  const Device &device = snapshot.devices[0];
+  const inspector::Device &device = snapshot.devices[0];
   CHECK(device.kind == kind);
   CHECK(device.number == number);
   REQUIRE(lines_of(crash.output).size() == 3);

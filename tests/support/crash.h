@@ -14,6 +14,8 @@ Path build_witnessed(const std::string &compiler, const std::string &source,
 
 // One of each OpenMP runtime, at the usual optimisation.
 inline const std::vector<std::string> both_runtimes{"gcc -g -O2", "clang-19 -g -O2"};
+// The environment for a core of a few megabytes.
+inline const std::string small_core = "OMP_STACKSIZE=64K MALLOC_ARENA_MAX=1";
 
 // While one exists, programs are built for and run on the runtime in a folder of build/runtimes.
 class UsingRuntime {
