@@ -67,6 +67,7 @@ void write_reduced_core(const CoreFile &core, const RangeSet &kept, bool is_bund
     if (stored.size() != segment.p_filesz)
       throw InputError(core.name() + " has mappings that overlap, and cannot be reduced");
     write(as_text(stored));
+    core.pass_thread();  // Most segments are stacks.
   }
 }
 

@@ -60,7 +60,10 @@ void read_locals_of(Sources &sources, Thread &thread) {
 }  // namespace
 
 void read_locals(Sources &sources) {
-  for (Thread &thread : sources.snapshot.threads) read_locals_of(sources, thread);
+  for (Thread &thread : sources.snapshot.threads) {
+    read_locals_of(sources, thread);
+    sources.process().core().pass_thread();
+  }
 }
 
 }  // namespace inspector

@@ -59,7 +59,7 @@ class CoreFile final : public Memory {
   // For a pass over the threads, to call for each. The kernel maps many pages around each one that
   // is touched, so those are dropped now and then.
   void pass_thread() const {
-    constexpr std::size_t threads_between_releases = 256;
+    constexpr std::size_t threads_between_releases = 96;
     if (++threads_passed_ % threads_between_releases == 0) input_.file.release_pages(bytes());
   }
 
