@@ -18,6 +18,7 @@ ninja -C $folder --quiet fuzzers
 
 export FUZZ_CORES=$PWD/build-fuzz/cores
 corpus='build-fuzz/corpus'
+recorder=$PWD/build/runtime/libompd-record.so
 
 # Usage: add_core NAME COMPILER SOURCE SCENARIO [LAUNCHER...]
 add_core() {
@@ -37,6 +38,8 @@ if [[ ! -d $corpus ]]; then
     add_core "$compiler-tasks" "$compiler" tasks.c detach
     add_core "$compiler-locks" "$compiler" faults/hangs.c ordered_with_lock
     add_core "$compiler-fault" "$compiler" faults/crashes.c null_read
+    [[ ! -f $recorder ]] || add_core "$compiler-recorded" "$compiler" faults/hangs.c transfers \
+      scripts/capture-core.sh env LD_PRELOAD="$recorder"
   done
   for pair in aarch64:aarch64 powerpc64le:ppc64le; do
     triple=${pair%:*}-linux-gnu
