@@ -24,14 +24,17 @@ recorder=$PWD/build/runtime/libompd-record.so
 add_core() {
   local program=$FUZZ_CORES/$1 launcher=("${@:5}")
   ((${#launcher[@]} > 0)) || launcher=(scripts/capture-core.sh)
-  $2 -g -O2 -w -fopenmp "testdata/$3" testdata/{witness,stop_later}.c -lm -o "$program"
+  local flags=(-g -O2 -w -fopenmp)
+  # Where GCC's offload compilers are installed, it would also build for a GPU.
+  [[ $2 != gcc ]] || flags+=(-foffload=disable)
+  $2 "${flags[@]}" "testdata/$3" testdata/{witness,stop_later}.c -lm -o "$program"
   STOP_AFTER=700000 OMP_STACKSIZE=128K MALLOC_ARENA_MAX=1 \
     "${launcher[0]}" "$program.core" "${launcher[@]:1}" "$program" "$4" &>/dev/null
   head -c 40000 "$program.core" >"$corpus/notes/$1"
   dd if="$program" of="$corpus/instructions/$1" bs=512 skip=10 count=1 status=none
 }
 
-if [[ ! -d $corpus ]]; then
+if [[ ! -f $corpus/complete ]]; then
   mkdir -p "$FUZZ_CORES" "$corpus"/{core,cuda,instructions,notes}
   for compiler in gcc clang-19; do
     add_core "$compiler-teams" "$compiler" teams.c nested
@@ -49,6 +52,7 @@ if [[ ! -d $corpus ]]; then
   for dump in testdata/cuda/*.nvcudmp.gz; do
     gzip -dc "$dump" >"$corpus/cuda/$(basename "$dump" .gz)"
   done
+  touch $corpus/complete
 fi
 
 declare -A runs=([core]=100 [cuda]=60 [instructions]=2000 [notes]=5000)

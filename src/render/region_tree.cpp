@@ -9,7 +9,6 @@
 namespace inspector {
 namespace {
 
-using Node = FoldedTree::Node;
 using Children = FoldedTree::Children;
 
 class RegionTree {
@@ -35,7 +34,8 @@ class RegionTree {
         Children &group = openmp                          ? (openmp->idle() ? idle : unplaced)
                           : is_foreign(snapshot_, thread) ? foreign
                                                           : unplaced;
-        group[add_thread(thread, Node::Label::tids)].push_back(static_cast<int>(thread.tid));
+        group[add_thread(thread, FoldedTree::Node::Label::tids)].push_back(
+            static_cast<int>(thread.tid));
       }
     }
     add_waiting_tasks();
@@ -48,12 +48,13 @@ class RegionTree {
 
  private:
   // An initial thread is alone in its region, and needs no number.
-  Node::Label label_in(RegionId region) const {
-    return snapshot_.regions[region].level == 0 ? Node::Label::none : Node::Label::thread_nums;
+  FoldedTree::Node::Label label_in(RegionId region) const {
+    return snapshot_.regions[region].level == 0 ? FoldedTree::Node::Label::none
+                                                : FoldedTree::Node::Label::thread_nums;
   }
 
-  Node node_at(std::optional<FrameId> place) const {
-    Node node;
+  FoldedTree::Node node_at(std::optional<FrameId> place) const {
+    FoldedTree::Node node;
     if (place) {
       node.function = function_column(snapshot_.frames[*place], options_);
       node.place = place_column(snapshot_.frames[*place]);
@@ -61,8 +62,8 @@ class RegionTree {
     return node;
   }
 
-  FoldedTree::NodeId add_thread(const Thread &thread, Node::Label label) {
-    Node node = node_at(thread.place);
+  FoldedTree::NodeId add_thread(const Thread &thread, FoldedTree::Node::Label label) {
+    FoldedTree::Node node = node_at(thread.place);
     node.label = label;
     node.faulted = &thread == faulting_;
     node.remark = node.faulted ? snapshot_.crash->signal : state_words(snapshot_, thread);
@@ -109,9 +110,9 @@ class RegionTree {
     return nullptr;
   }
 
-  Node node_of(const Region &region) const {
-    Node node = node_at(region.level == 0 && region.primary ? outermost_frame(*region.primary)
-                                                            : std::nullopt);
+  FoldedTree::Node node_of(const Region &region) const {
+    FoldedTree::Node node = node_at(
+        region.level == 0 && region.primary ? outermost_frame(*region.primary) : std::nullopt);
     node.remark = "initial thread";
     if (region.level == 0) return node;
     const Location &location = region.site.location;
@@ -129,7 +130,7 @@ class RegionTree {
     Children roots;
     for (RegionId id = members_.size(); id-- > 0;) {
       const Region &region = snapshot_.regions[id];
-      Node node = node_of(region);
+      FoldedTree::Node node = node_of(region);
       if (region.parent) node.label = label_in(*region.parent);
       node.children = std::move(members_[id]);
       const FoldedTree::NodeId added =
@@ -144,7 +145,8 @@ class RegionTree {
   }
 
   void print_threads(const std::string &title, const Children &threads) {
-    const Node *only = threads.size() == 1 ? &tree_.node(threads.begin()->first) : nullptr;
+    const FoldedTree::Node *only =
+        threads.size() == 1 ? &tree_.node(threads.begin()->first) : nullptr;
     if (only == nullptr || !only->place.empty() || only->faulted)
       return tree_.print_group(title, threads);
     const std::vector<int> &tids = threads.begin()->second;

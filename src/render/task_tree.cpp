@@ -4,8 +4,6 @@
 
 namespace inspector {
 
-using Node = FoldedTree::Node;
-
 std::string TaskRows::remark_of(const Task &task, std::optional<SiteId> blocker) const {
   std::string remark =
       task.kind == Task::Kind::explicit_task ? "" : std::string(kind_name(task.kind)) + " task, ";
@@ -31,8 +29,9 @@ FoldedTree::NodeId TaskRows::add(TaskId id, FoldedTree::Children children) {
   if (const auto known = is_leaf ? leaves_.find(key) : leaves_.end(); known != leaves_.end())
     return known->second;
 
-  Node node;
-  node.label = task.thread_num ? Node::Label::thread_nums : Node::Label::count;
+  FoldedTree::Node node;
+  node.label =
+      task.thread_num ? FoldedTree::Node::Label::thread_nums : FoldedTree::Node::Label::count;
   if (task.site) {
     const Site &site = snapshot_.sites[*task.site];
     node.function = function_column(site.location.function, options_);
