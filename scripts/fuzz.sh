@@ -42,7 +42,7 @@ if [[ ! -f $corpus/complete ]]; then
     add_core "$compiler-locks" "$compiler" faults/hangs.c ordered_with_lock
     add_core "$compiler-fault" "$compiler" faults/crashes.c null_read
     [[ ! -f $recorder ]] || add_core "$compiler-recorded" "$compiler" faults/hangs.c transfers \
-      scripts/capture-core.sh env LD_PRELOAD="$recorder"
+      scripts/capture-core.sh /usr/bin/env LD_PRELOAD="$recorder"
   done
   for pair in aarch64:aarch64 powerpc64le:ppc64le; do
     triple=${pair%:*}-linux-gnu
