@@ -28,6 +28,13 @@ bool ElfImage::is_in_data_section(LinkAddress address) const {
   return false;
 }
 
+Range<LinkAddress> ElfImage::call_stubs() const {
+  const std::uint64_t binder_size = has_section(".dynamic") ? 32 : 0;
+  GElf_Shdr header{};
+  if (gelf_getshdr(find(".plt"), &header) == nullptr || header.sh_size < binder_size) return {};
+  return {{header.sh_addr + binder_size}, header.sh_size - binder_size};
+}
+
 Bytes ElfImage::read_only_from(LinkAddress address) const {
   for (const Elf64_Phdr &segment : headers_.segments) {
     const Range<LinkAddress> range{{segment.p_vaddr}, segment.p_filesz};

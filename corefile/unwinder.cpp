@@ -64,6 +64,11 @@ std::optional<UnwindRule> Unwinder::infer_rule(const StackFrame &frame, bool is_
   // A call through a wild pointer faults before the callee has done anything.
   if (!process_.is_code(frame.instruction()))
     return frame.interrupted ? std::optional(entry_rule(architecture)) : std::nullopt;
+  // AArch64's stubs have no frame information, and leave the stack and the link register alone.
+  const Module *module = process_.module_at(frame.pc);
+  if (frame.interrupted && architecture.elf_machine == EM_AARCH64 && module != nullptr &&
+      module->image && module->image->call_stubs().contains(module->to_link(frame.pc)))
+    return entry_rule(architecture);
   for (Address at = frame.pc;
        frame.interrupted && architecture.processor != nullptr && frame.pc - at < clone_reach;
        at = at - 1) {

@@ -60,6 +60,26 @@ void check_clone(const corefile::Process &process) {
   CHECK(child.end == corefile::StackEnd::complete);
 }
 
+// A thread that spins is now and then caught in the stub through which it calls the C library.
+void check_call_stubs(const Path &program) {
+  const Crash crash(program, "integer");
+  const corefile::Process process(corefile::Input::open(crash.core), program,
+                                  inspector::SnapshotOptions{}.binaries);
+  const auto stubs = lines_of(
+      output_of("aarch64-linux-gnu-objdump -d -j .plt " + quoted(program) + " | grep '@plt>:'"));
+  REQUIRE(!stubs.empty());
+  corefile::Thread thread = process.threads().front();
+  thread.registers.set(process.architecture().link_register, process.entry_point().value + 4);
+  corefile::Unwinder unwinder(process);
+  for (const std::string &stub : stubs) {
+    const auto start = process.executable()->to_process({std::stoull(stub, nullptr, 16)});
+    for (const std::uint64_t offset : {0U, 4U, 8U, 12U}) {
+      thread.registers.set(process.architecture().program_counter, start.value + offset);
+      CHECK(unwinder.unwind(thread).frames.at(1).pc == process.entry_point() + 4);
+    }
+  }
+}
+
 void check_languages(const std::string &flags) {
   check_against_witnesses(Crash(build_witnessed("gfortran -g -O2" + flags, "teams.F90"), "nested"));
   check_teams("gcc -g -O0" + flags);
@@ -105,6 +125,11 @@ TEST_CASE("other languages and builds on AArch64 agree with the live program" * 
           reason) {
   const UsingEmulator emulator("aarch64");
   check_languages(signed_returns);
+}
+
+TEST_CASE("a thread in one of AArch64's call stubs is unwound" * without_arm * reason) {
+  const UsingEmulator emulator("aarch64");
+  check_call_stubs(build_stoppable("g++ -O2", "faults/faults.cpp"));
 }
 
 TEST_CASE("libgomp on ppc64le agrees with the live program" * without_power * reason) {

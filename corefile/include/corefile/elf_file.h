@@ -40,9 +40,11 @@ class ElfFile {
   // Unpacked; empty if there is none, or it is damaged.
   Bytes section(std::string_view name) const;
 
+ protected:
+  Elf_Scn *find(std::string_view name) const;
+
  private:
   void open();
-  Elf_Scn *find(std::string_view name) const;
   Bytes native_symbols(Elf_Scn *section) const;
 
   struct End {
